@@ -1,0 +1,1 @@
+//! Judges commits and files on disk against the ledger.

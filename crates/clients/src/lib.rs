@@ -1,0 +1,1 @@
+//! Each agent client's JSON, settings file and quirks.

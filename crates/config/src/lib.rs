@@ -1,0 +1,1 @@
+//! The settings of the gate and the policy of the boundary.

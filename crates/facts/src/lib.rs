@@ -1,0 +1,1 @@
+//! What code says about itself: change profiles, importers and data shapes.

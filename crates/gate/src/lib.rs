@@ -1,0 +1,1 @@
+//! The gate's rules: from an event, session state and facts to a decision.

@@ -1,0 +1,78 @@
+//! Where a repository's files are.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use gateguard_host::paths;
+
+use crate::{Git, RepoPath};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repo {
+    /// The top of the working tree, symlinks resolved.
+    pub root: PathBuf,
+    /// This worktree's own `HEAD`, index and state files.
+    pub git_dir: PathBuf,
+    /// What all worktrees share: objects, branches, config.
+    pub common_dir: PathBuf,
+}
+
+impl Repo {
+    /// The working tree that the absolute `path` lies in, found by walking up to `.git`.
+    pub fn containing(path: &Path) -> Option<Self> {
+        paths::real(path).ok()?.ancestors().find_map(Self::at)
+    }
+
+    /// The repository that git itself would use here: `GIT_DIR` and `GIT_WORK_TREE` count.
+    pub fn current() -> Option<Self> {
+        let cwd = env::current_dir().ok()?;
+        let named = |variable| paths::real(&cwd.join(env::var_os(variable)?)).ok();
+        match named("GIT_DIR") {
+            Some(git_dir) => {
+                Self::with_git_dir(named("GIT_WORK_TREE").or_else(|| paths::real(&cwd).ok())?, git_dir)
+            }
+            None => Self::containing(&cwd),
+        }
+    }
+
+    /// The working tree whose top is exactly `root`.
+    pub fn at(root: &Path) -> Option<Self> {
+        let dot_git = root.join(".git");
+        let git_dir =
+            if fs::metadata(&dot_git).ok()?.is_dir() { dot_git } else { pointed_to(&dot_git, "gitdir:")? };
+        Self::with_git_dir(root.to_owned(), git_dir)
+    }
+
+    fn with_git_dir(root: PathBuf, git_dir: PathBuf) -> Option<Self> {
+        fs::symlink_metadata(git_dir.join("HEAD")).ok()?;
+        let common_dir = pointed_to(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
+        Some(Self { root, git_dir, common_dir })
+    }
+
+    pub fn is_linked_worktree(&self) -> bool {
+        self.git_dir != self.common_dir
+    }
+
+    /// A git command at the top of this working tree, whatever repository the environment names.
+    pub fn git<S: AsRef<std::ffi::OsStr>>(&self, arguments: impl IntoIterator<Item = S>) -> Git {
+        Git::new(&self.root, arguments)
+            .env("GIT_DIR", &self.git_dir)
+            .env("GIT_WORK_TREE", &self.root)
+            .env_remove("GIT_INDEX_FILE")
+    }
+
+    /// The name that git has for an absolute path whose directories are real.
+    pub fn relative(&self, path: &Path) -> Option<RepoPath> {
+        RepoPath::from_relative(path.strip_prefix(&self.root).ok()?)
+    }
+
+    pub fn absolute(&self, path: &RepoPath) -> PathBuf {
+        self.root.join(path.to_path())
+    }
+}
+
+/// The directory that a one-line pointer file such as `.git` or `commondir` names.
+fn pointed_to(file: &Path, prefix: &str) -> Option<PathBuf> {
+    let text = gateguard_host::files::read_text(file, 1 << 16).ok()?;
+    paths::real(&file.parent()?.join(text.strip_prefix(prefix)?.trim())).ok()
+}

@@ -1,0 +1,90 @@
+//! Reading that never blocks or balloons, and writing that is private and all-or-nothing.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use crate::{os, text};
+
+/// Opens a regular file, following symlinks. A FIFO or device is an error, never a wait.
+pub fn open_regular(path: &Path) -> io::Result<(File, fs::Metadata)> {
+    let file = os::without_blocking(OpenOptions::new().read(true)).open(path)?;
+    let metadata = file.metadata()?;
+    if metadata.is_file() { Ok((file, metadata)) } else { Err(io::Error::other("not a regular file")) }
+}
+
+/// A regular file's bytes, or `FileTooLarge` past `limit`.
+pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let (file, metadata) = open_regular(path)?;
+    if metadata.len() > limit {
+        return Err(io::Error::new(ErrorKind::FileTooLarge, format!("larger than {}", text::size(limit))));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    file.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+    Ok(text::decode(&read(path, limit)?).into_owned())
+}
+
+/// Turns "no such file" into `None`.
+pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Runs `create`, and once more after making `path`'s directory (mode 0700) if that was missing.
+pub fn in_private_dir<T>(path: &Path, mut create: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    match (create(), path.parent()) {
+        (Err(error), Some(dir)) if error.kind() == ErrorKind::NotFound => {
+            os::create_private_dir(dir)?;
+            create()
+        }
+        (result, _) => result,
+    }
+}
+
+/// Opens a private file for reading and writing, creating it if need be, and waits for its exclusive lock.
+pub fn open_locked(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    os::private(options.read(true).write(true).create(true).truncate(false));
+    let file = in_private_dir(path, || options.open(path))?;
+    file.lock()?;
+    Ok(file)
+}
+
+/// Replaces a private file (mode 0600) in one step: a reader sees the old bytes or the new.
+pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut staged = in_private_dir(path, || staged_beside(path))?;
+    staged.write_all(bytes)?;
+    staged.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+/// Replaces one of the user's files in one step, with the given permission bits.
+pub fn write_with_mode(path: &Path, content: &mut dyn Read, mode: u32) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut staged = staged_beside(path)?;
+    io::copy(content, &mut staged)?;
+    os::set_mode(staged.path(), mode)?;
+    staged.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+/// A private temporary file in `path`'s directory, to be persisted as `path`.
+pub fn staged_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
+    tempfile::Builder::new().prefix(".gateguard-").tempfile_in(path.parent().unwrap_or(Path::new(".")))
+}
+
+/// Deletes the files directly in `dir` that were last written more than `age` ago, as far as it can.
+pub fn remove_older_than(dir: &Path, age: Duration) {
+    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+        let idle =
+            entry.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|at| at.elapsed().ok());
+        if idle.is_some_and(|idle| idle > age) {
+            fs::remove_file(entry.path()).ok();
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Signed statements about accepted commits, kept in git notes.

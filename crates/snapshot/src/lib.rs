@@ -1,0 +1,1 @@
+//! Measures what a command would destroy, saves it, and brings it back.

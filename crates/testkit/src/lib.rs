@@ -1,0 +1,1 @@
+//! Throwaway repositories and a scripted agent for tests.

@@ -1,0 +1,10 @@
+//! `gateguard explain`.
+
+use crate::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<Outcome> {
+    anyhow::bail!("`explain` is not built yet")
+}

@@ -1,0 +1,10 @@
+//! `gateguard facts`.
+
+use crate::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<Outcome> {
+    anyhow::bail!("`facts` is not built yet")
+}

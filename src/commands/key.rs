@@ -1,0 +1,10 @@
+//! `gateguard key`.
+
+use crate::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<Outcome> {
+    anyhow::bail!("`key` is not built yet")
+}

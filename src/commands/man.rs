@@ -1,0 +1,10 @@
+//! `gateguard man`.
+
+use crate::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<Outcome> {
+    anyhow::bail!("`man` is not built yet")
+}

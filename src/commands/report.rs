@@ -1,0 +1,10 @@
+//! `gateguard report`.
+
+use crate::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<Outcome> {
+    anyhow::bail!("`report` is not built yet")
+}

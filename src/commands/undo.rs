@@ -1,0 +1,10 @@
+//! `gateguard undo`.
+
+use crate::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<Outcome> {
+    anyhow::bail!("`undo` is not built yet")
+}

@@ -1,0 +1,10 @@
+//! `gateguard verify`.
+
+use crate::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<Outcome> {
+    anyhow::bail!("`verify` is not built yet")
+}
