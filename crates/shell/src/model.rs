@@ -32,6 +32,19 @@ pub struct Analysis {
     /// In the order they happen, on this machine only.
     pub writes: Vec<Write>,
     pub destructions: Vec<Destruction>,
+    /// Directories that the call makes or takes for granted, each with the number of `writes` before it.
+    pub directories: Vec<(usize, PathBuf)>,
+}
+
+/// A `git` command, past git's own options.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GitCall {
+    /// Where it runs, after `-C` and `--work-tree`; `None` where that isn't known.
+    pub dir: Option<PathBuf>,
+    pub subcommand: String,
+    pub arguments: Vec<String>,
+    /// The values of `-c` and `--config-env`.
+    pub config: Vec<String>,
 }
 
 /// One program that will run.
@@ -105,7 +118,8 @@ pub enum Effect {
     Remove {
         recursive: bool,
     },
-    /// The target is the destination operand, which may be a directory.
+    /// The target is the destination operand, which may be a directory. A `from` that ends in `/.` stands for
+    /// what is in it.
     Copy {
         from: Operand,
     },

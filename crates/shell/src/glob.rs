@@ -1,0 +1,143 @@
+//! Shell globs over absolute paths: `*` skips dot files, `**` crosses directories, `\` quotes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use gix_glob::wildmatch::Mode;
+
+use crate::Operand;
+
+/// Directory entries that one expansion may look at.
+const MAX_ENTRIES: usize = 500_000;
+
+impl Operand {
+    /// A path stands for itself, whether or not it exists; a glob for its matches on disk, sorted.
+    pub fn expand(&self) -> Vec<PathBuf> {
+        self.expand_except(&|_| false)
+    }
+
+    pub fn matches(&self, path: &Path) -> bool {
+        match self {
+            Self::Path(own) => own == path,
+            Self::Glob(glob) => matches_path(glob, &slashed(path)),
+        }
+    }
+
+    /// Like [`Self::expand`], but `**` stays out of the directories that `prune` names.
+    pub(crate) fn expand_except(&self, prune: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
+        match self {
+            Self::Path(path) => vec![path.clone()],
+            Self::Glob(glob) => Expansion { entries_left: MAX_ENTRIES, prune }.run(glob),
+        }
+    }
+}
+
+struct Expansion<'a> {
+    entries_left: usize,
+    prune: &'a dyn Fn(&Path) -> bool,
+}
+
+impl Expansion<'_> {
+    fn run(&mut self, glob: &str) -> Vec<PathBuf> {
+        let (root, rest) = glob.split_once('/').unwrap_or((glob, ""));
+        let mut found = vec![PathBuf::from(format!("{}/", unescape(root)))];
+        let mut segments = rest.split('/').filter(|segment| !segment.is_empty()).peekable();
+        while let Some(segment) = segments.next() {
+            found = match segment {
+                "**" => self.descendants(found, segments.peek().is_none()),
+                _ if has_wildcard(segment) => {
+                    let entries = found.iter().flat_map(|dir| self.entries(dir, segment));
+                    entries.map(|(path, _)| path).collect()
+                }
+                _ => found.into_iter().map(|dir| dir.join(unescape(segment))).collect(),
+            };
+            found.sort();
+            found.dedup();
+        }
+        found
+            .retain(|path| if glob.ends_with('/') { path.is_dir() } else { path.symlink_metadata().is_ok() });
+        found
+    }
+
+    /// In the middle of a glob, the directories at and below `pending`; at its end, everything below them.
+    fn descendants(&mut self, mut pending: Vec<PathBuf>, at_end: bool) -> Vec<PathBuf> {
+        let mut found = if at_end { Vec::new() } else { pending.clone() };
+        while let Some(dir) = pending.pop() {
+            for (path, is_dir) in self.entries(&dir, "*") {
+                if is_dir && !(self.prune)(&path) {
+                    pending.push(path.clone());
+                }
+                if is_dir || at_end {
+                    found.push(path);
+                }
+            }
+        }
+        found
+    }
+
+    fn entries(&mut self, dir: &Path, segment: &str) -> Vec<(PathBuf, bool)> {
+        let entries = fs::read_dir(dir).into_iter().flatten().flatten().take(self.entries_left);
+        entries
+            .inspect(|_| self.entries_left -= 1)
+            .filter(|entry| matches_name(segment, &entry.file_name().to_string_lossy()))
+            .map(|entry| (entry.path(), entry.file_type().is_ok_and(|kind| kind.is_dir())))
+            .collect()
+    }
+}
+
+fn matches_path(glob: &str, path: &str) -> bool {
+    let names: Vec<_> = path.split('/').filter(|name| !name.is_empty()).collect();
+    // `reached[n]`: the segments so far can account for the first `n` names.
+    let mut reached = vec![false; names.len() + 1];
+    reached[0] = true;
+    for segment in glob.split('/').filter(|segment| !segment.is_empty()) {
+        if segment == "**" {
+            for (index, name) in names.iter().enumerate() {
+                reached[index + 1] |= reached[index] && !name.starts_with('.');
+            }
+        } else {
+            for (index, name) in names.iter().enumerate().rev() {
+                reached[index + 1] = reached[index] && matches_name(segment, name);
+            }
+            reached[0] = false;
+        }
+    }
+    reached[names.len()]
+}
+
+fn matches_name(segment: &str, name: &str) -> bool {
+    (segment.starts_with('.') || !name.starts_with('.')) && matches_text(segment, name)
+}
+
+/// Matches plain text, in which `/` and a leading dot are nothing special.
+pub(crate) fn matches_text(pattern: &str, text: &str) -> bool {
+    gix_glob::wildmatch(pattern.into(), text.into(), Mode::empty())
+}
+
+pub(crate) fn has_wildcard(pattern: &str) -> bool {
+    let (mut bytes, mut in_brackets) = (pattern.bytes(), false);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => drop(bytes.next()),
+            b'*' | b'?' => return true,
+            b']' if in_brackets => return true,
+            b'[' => in_brackets = true,
+            _ => {}
+        }
+    }
+    false
+}
+
+fn unescape(pattern: &str) -> String {
+    let mut escaped = false;
+    let kept = pattern.chars().filter(|&c| {
+        escaped = c == '\\' && !escaped;
+        !escaped
+    });
+    kept.collect()
+}
+
+/// A path as text, with `/` between its parts.
+pub(crate) fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
