@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
     /// The client's id for the call, if it gives one.
     pub id: Option<String>,
@@ -20,7 +20,7 @@ impl Call {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     Files(Vec<FileChange>),
     Shell(ShellCall),
@@ -32,13 +32,13 @@ pub enum Action {
     Inert,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FileChange {
     pub path: PathBuf,
     pub op: FileOp,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum FileOp {
     /// The whole file.
     Write(String),
@@ -53,24 +53,25 @@ pub enum FileOp {
     Delete,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Replacement {
     pub old: String,
     pub new: String,
     pub all: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ShellCall {
     pub command: String,
     pub powershell: bool,
-    /// Where the command starts, which need not be the event's `cwd`.
+    /// Where the command starts, which need not be the event's `cwd`. After a call that ran `cd`, Claude Code
+    /// reports where it ended instead, so keep the value from before the call.
     pub cwd: PathBuf,
     pub background: bool,
 }
 
 /// A client's own Grep, Glob or LS.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SearchTool {
     /// The pattern or glob; empty for a listing.
     pub pattern: String,

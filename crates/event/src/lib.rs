@@ -2,11 +2,13 @@
 
 mod answer;
 mod call;
+mod edit;
 
 use std::path::PathBuf;
 
 pub use answer::{Answer, Verdict};
 pub use call::{Action, Call, FileChange, FileOp, Outcome, Replacement, SearchTool, ShellCall};
+pub use edit::{apply, with_crlf};
 
 /// One hook invocation.
 #[derive(Clone, Debug)]
