@@ -22,6 +22,10 @@ impl Oid {
         (valid && hex.iter().any(|&digit| digit != b'0')).then(|| Self(hex.to_str_lossy().into()))
     }
 
+    pub(crate) fn from_digest(digest: &[u8]) -> Self {
+        Self(hex::encode(digest).into())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use gateguard_host::paths;
+use gateguard_host::{files, paths};
 
-use crate::{Git, RepoPath};
+use crate::{Git, ObjectFormat, RepoPath};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Repo {
@@ -49,6 +49,10 @@ impl Repo {
         Some(Self { root, git_dir, common_dir })
     }
 
+    pub fn local_config(&self) -> LocalConfig {
+        LocalConfig(files::read_text(&self.common_dir.join("config"), 16 << 20).unwrap_or_default())
+    }
+
     pub fn is_linked_worktree(&self) -> bool {
         self.git_dir != self.common_dir
     }
@@ -73,6 +77,34 @@ impl Repo {
 
 /// The directory that a one-line pointer file such as `.git` or `commondir` names.
 fn pointed_to(file: &Path, prefix: &str) -> Option<PathBuf> {
-    let text = gateguard_host::files::read_text(file, 1 << 16).ok()?;
+    let text = files::read_text(file, 1 << 16).ok()?;
     paths::real(&file.parent()?.join(text.strip_prefix(prefix)?.trim())).ok()
+}
+
+/// The repository's own config file, for the few one-word values that hooks can't afford to ask git for.
+pub struct LocalConfig(String);
+
+impl LocalConfig {
+    pub fn word(&self, section: &str, key: &str) -> Option<&str> {
+        let mut in_section = false;
+        let mut found = None;
+        for line in self.0.lines().map(str::trim) {
+            if let Some(header) = line.strip_prefix('[') {
+                in_section = header.trim_end_matches(']').eq_ignore_ascii_case(section);
+            } else if in_section
+                && let Some((name, value)) = line.split_once('=')
+                && name.trim().eq_ignore_ascii_case(key)
+            {
+                found = value.split_whitespace().next();
+            }
+        }
+        found
+    }
+
+    pub fn object_format(&self) -> ObjectFormat {
+        match self.word("extensions", "objectformat") {
+            Some("sha256") => ObjectFormat::Sha256,
+            _ => ObjectFormat::Sha1,
+        }
+    }
 }

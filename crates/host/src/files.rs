@@ -88,3 +88,8 @@ pub fn remove_older_than(dir: &Path, age: Duration) {
         }
     }
 }
+
+/// Whether a write failed because this process may not write there, as in a sandbox.
+pub fn is_read_only(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
+}

@@ -1,0 +1,54 @@
+//! The bytes behind the states that the ledger names, until git has them.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, io};
+
+use gateguard_git::{ObjectFormat, Oid};
+use gateguard_host::files;
+
+/// Content that no commit has claimed by then is let go. Its steps stay good.
+const LONGEST_WAIT: Duration = Duration::from_secs(90 * 24 * 60 * 60);
+
+pub struct Kept {
+    dir: PathBuf,
+    format: ObjectFormat,
+}
+
+impl Kept {
+    /// Larger files are recorded by their hash alone.
+    pub const LARGEST: u64 = 64 << 20;
+
+    pub fn in_dir(dir: &Path, format: ObjectFormat) -> Self {
+        Self { dir: dir.join("content"), format }
+    }
+
+    pub fn has(&self, id: &Oid) -> bool {
+        self.path(id).exists()
+    }
+
+    /// Returns whether these bytes are new to the store.
+    pub fn keep(&self, id: &Oid, bytes: &[u8]) -> io::Result<bool> {
+        if self.has(id) {
+            return Ok(false);
+        }
+        files::write_private(&self.path(id), bytes).map(|()| true)
+    }
+
+    /// `None` unless the bytes are there and really have this id.
+    pub fn get(&self, id: &Oid) -> Option<Vec<u8>> {
+        files::read(&self.path(id), Self::LARGEST).ok().filter(|bytes| self.format.id("blob", bytes) == *id)
+    }
+
+    pub fn release(&self, id: &Oid) {
+        fs::remove_file(self.path(id)).ok();
+    }
+
+    pub fn release_old(&self) {
+        files::remove_older_than(&self.dir, LONGEST_WAIT);
+    }
+
+    fn path(&self, id: &Oid) -> PathBuf {
+        self.dir.join(id.as_str())
+    }
+}
