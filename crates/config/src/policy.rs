@@ -73,8 +73,6 @@ pub struct Formatter {
     /// Never empty. `{path}` stands for the file's name.
     pub command: Vec<String>,
     pub inputs: Vec<String>,
-    /// It rewrites the file, where others filter stdin to stdout.
-    pub in_place: bool,
     /// Seconds.
     pub timeout: u64,
 }
@@ -134,7 +132,7 @@ impl Producer {
 }
 
 impl Formatter {
-    pub const KEYS: [&str; 6] = ["kind", "files", "command", "inputs", "in_place", "timeout"];
+    pub const KEYS: [&str; 5] = ["kind", "files", "command", "inputs", "timeout"];
 
     fn read(keys: Keys) -> Result<Producer, Problem> {
         let keys = keys.among(&Self::KEYS)?;
@@ -142,7 +140,6 @@ impl Formatter {
             files: keys.list("files")?,
             command: keys.command()?,
             inputs: keys.list("inputs")?,
-            in_place: keys.get("in_place").map_or(Ok(false), Entry::switch)?,
             timeout: keys.timeout(FORMATTER_TIMEOUT)?,
         };
         if formatter.files.is_empty() {
