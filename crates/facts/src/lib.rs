@@ -1,1 +1,16 @@
 //! What code says about itself: change profiles, importers and data shapes.
+
+mod data;
+mod gather;
+mod language;
+mod model;
+mod profile;
+mod words;
+
+pub use data::DataShape;
+pub use gather::gather;
+pub use model::{Coverage, Facts, Location, LookAlike, NameUse, Request};
+pub use profile::{Profile, profile};
+
+/// Source files larger than this get no profile, and only this much of one is read for facts.
+const MAX_SOURCE_BYTES: usize = 1 << 20;
