@@ -30,7 +30,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     }
     let mut out = output::stdout();
     for snapshot in &snapshots {
-        let taken = time(snapshot).to_zoned(jiff::tz::TimeZone::system());
+        let taken = time(snapshot).to_zoned_datetime(jiff::tz::TimeZone::system());
         writeln!(out, "{STRONG}{}{STRONG:#}  {}  {}", snapshot.id, taken.strftime("%F %T"), snapshot.label)?;
         let amount = format!("{}, {}", text::count(snapshot.files, "file"), text::size(snapshot.bytes));
         let more = if snapshot.sample.len() > 4 { ", …" } else { "" };
