@@ -72,11 +72,11 @@ impl Store {
         let skipped = assessment.skipped.iter().take(SAMPLE).cloned().map(Place).collect();
         let summary = Summary { skipped, partial, ..self.summary(label) };
         prune::prune(&self.dir);
-        if inventory.stopped || assessment.uninsured == Some(Uninsured::TooLarge) {
-            self.write(salvage(assessment), &[], summary)
+        self.flushed(if inventory.stopped || assessment.uninsured == Some(Uninsured::TooLarge) {
+            self.write(salvage(assessment), &[], summary)?
         } else {
-            self.write(inventory.items.keys(), repositories, summary)
-        }
+            self.write(inventory.items.keys(), repositories, summary)?
+        })
     }
 
     /// Saves these absolute paths, and all below them, whatever git holds. Symlinks are saved as such.
@@ -96,7 +96,7 @@ impl Store {
         }
         match inventory.obstacle(0) {
             Some(obstacle) => Err(Error::Uninsured(obstacle)),
-            None => self.write(inventory.items.keys(), repositories, self.summary(label)),
+            None => self.flushed(self.write(inventory.items.keys(), repositories, self.summary(label))?),
         }
     }
 
@@ -120,6 +120,14 @@ impl Store {
         at_risk.sort_by(|(a, _), (b, _)| a.cmp(b));
         at_risk.dedup_by(|(a, _), (b, _)| a == b);
         self.write(at_risk.iter().map(|(path, _)| path), &[], self.summary(label))
+    }
+
+    /// Makes the snapshot outlast a power cut, as the deletion that follows may.
+    fn flushed(&self, saved: Option<Snapshot>) -> Result<Option<Snapshot>> {
+        if let Some(path) = saved.as_ref().map(|snapshot| self.dir.join(&snapshot.id)) {
+            fs::File::options().write(true).open(&path).and_then(|file| file.sync_all()).at(&path)?;
+        }
+        Ok(saved)
     }
 
     fn summary(&self, label: &str) -> Summary {
