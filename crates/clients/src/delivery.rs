@@ -50,10 +50,10 @@ impl Client {
         };
         let event = Event {
             kind,
-            session_id: payload.given("session_id"),
-            transcript: payload.given("transcript_path").map(|path| paths::resolve(&cwd, path)),
+            session_id: self.session_id(&payload),
+            transcript: self.transcript(&payload).map(|path| paths::resolve(&cwd, path)),
             subagent: payload.given("agent_id"),
-            project_dir: self.project_dir().map(|dir| paths::resolve(&cwd, dir)),
+            project_dir: self.variable("CLAUDE_PROJECT_DIR").map(|dir| paths::resolve(&cwd, dir)),
             cwd,
             client: self.traits(),
         };
@@ -64,9 +64,22 @@ impl Client {
         if *self == Self::Gemini { "BeforeTool" } else { "PreToolUse" }
     }
 
-    /// Codex names none, so a variable in its hook's environment was left by whatever started Codex.
-    fn project_dir(&self) -> Option<std::ffi::OsString> {
-        env::var_os("CLAUDE_PROJECT_DIR").filter(|dir| *self != Self::Codex && !dir.is_empty())
+    /// Wrappers written for other GateGuards spell the session in these ways too.
+    fn session_id(&self, payload: &Object) -> Option<String> {
+        let named = ["session_id", "sessionId"].iter().find_map(|name| payload.given(name));
+        let inherited =
+            || ["CLAUDE_SESSION_ID", "ECC_SESSION_ID"].iter().find_map(|name| self.variable(name));
+        named.or_else(|| payload.object("session").given("id")).or_else(inherited)
+    }
+
+    fn transcript(&self, payload: &Object) -> Option<String> {
+        let named = ["transcript_path", "transcriptPath"].iter().find_map(|name| payload.given(name));
+        named.or_else(|| self.variable("CLAUDE_TRANSCRIPT_PATH"))
+    }
+
+    /// Codex sets none for its hooks, so any that is there was left by whatever started Codex.
+    fn variable(&self, name: &str) -> Option<String> {
+        env::var(name).ok().filter(|value| *self != Self::Codex && !value.is_empty())
     }
 
     fn call(&self, payload: &Object, cwd: &Path) -> Result<Call> {

@@ -1,6 +1,9 @@
 //! Gemini CLI's tools: what they do, how they came out, and the text they produce.
 
-use gateguard_event::{Action, FileOp, Outcome, SearchTool, ShellCall, apply, with_crlf};
+use std::path::{Path, PathBuf};
+
+use gateguard_event::{Action, FileChange, FileOp, Outcome, SearchTool, ShellCall, apply, with_crlf};
+use gateguard_host::paths;
 
 use crate::claude::exclusions;
 use crate::delivery::{Input, Result, replacement};
@@ -62,6 +65,7 @@ fn shell_outcome(report: &str) -> Outcome {
 /// The old and new text of a file that a tool wrote.
 #[derive(Debug)]
 pub struct Response {
+    path: Option<PathBuf>,
     original: Option<String>,
     content: Option<String>,
 }
@@ -69,13 +73,23 @@ pub struct Response {
 impl Response {
     pub fn new(response: &Object) -> Self {
         let shown = response.object("returnDisplay");
-        Self { original: shown.string("originalContent"), content: shown.string("newContent") }
+        Self {
+            path: shown.given("filePath").map(PathBuf::from),
+            original: shown.string("originalContent"),
+            content: shown.string("newContent"),
+        }
     }
 
     /// `replace` matches loosely, re-indents and may have a model repair the call, so the text that it reports
     /// is the only account of what it wrote.
-    pub fn predict(&self, op: &FileOp, gated: &Source) -> Option<Prediction> {
-        match op {
+    pub fn predict(&self, change: &FileChange, gated: &Source) -> Option<Prediction> {
+        // Given a relative path that doesn't exist, it edits a file of that name elsewhere, which passed no gate.
+        let elsewhere =
+            |path: &Path| path != change.path && paths::real(path).ok() != paths::real(&change.path).ok();
+        if self.path.as_deref().is_some_and(elsewhere) {
+            return None;
+        }
+        match &change.op {
             FileOp::Write(sent) => Some(saved(gated, self.content.as_ref().unwrap_or(sent)).into()),
             FileOp::Edit(edits) => Some(gated.predict_from(self.original.as_deref(), |file| {
                 let text = self.content.clone().or_else(|| apply(&file.normalised(), edits));

@@ -4,10 +4,11 @@
 //! works out the new text; this one turns it back into bytes and decides whether the disk agrees.
 
 use std::borrow::Cow;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use gateguard_event::{FileChange, with_crlf};
-use similar::{DiffTag, TextDiff};
+use similar::algorithms::{Capture, Replace, myers};
+use similar::{DiffOp, DiffTag};
 
 use crate::{Delivery, claude, codex, gemini};
 
@@ -45,7 +46,7 @@ impl Delivery {
         let Prediction { start, drafts } = match self.account.as_ref()? {
             Account::Claude(response) => response.predict(&change.op, &gated)?,
             Account::Codex(patch) => patch.predict(change, &gated)?,
-            Account::Gemini(response) => response.predict(&change.op, &gated)?,
+            Account::Gemini(response) => response.predict(change, &gated)?,
         };
         let found = on_disk.filter(|bytes| drafts.iter().any(|draft| draft.explains(bytes)));
         let after = found.map(<[u8]>::to_vec).or_else(|| Some(drafts.first()?.bytes().into_owned()))?;
@@ -68,7 +69,7 @@ impl From<Draft> for Prediction {
 /// A file as a client reads it. A byte-order mark stays in the text.
 pub struct Source<'a> {
     pub text: Cow<'a, str>,
-    pub utf16: bool,
+    utf16: bool,
 }
 
 impl<'a> Source<'a> {
@@ -90,7 +91,7 @@ impl<'a> Source<'a> {
     }
 
     /// If the client says it started from other text than this, that file's likely bytes.
-    pub fn superseded_by(&self, reported: Option<&str>) -> Option<Vec<u8>> {
+    fn superseded_by(&self, reported: Option<&str>) -> Option<Vec<u8>> {
         let other = reported.filter(|text| *text != self.text && with_lf(text) != self.normalised())?;
         Some(self.edited(other.to_owned()).bytes().into_owned())
     }
@@ -108,31 +109,41 @@ impl<'a> Source<'a> {
 
     /// This file replaced by exactly `text`. UTF-16 goes with the byte-order mark.
     pub fn replaced(&self, text: String) -> Draft {
-        Draft { utf16: self.utf16 && text.starts_with(BOM), text, touched: Vec::new() }
+        Draft { utf16: self.utf16 && text.starts_with(BOM), ..Draft::utf8(text) }
     }
 
-    /// This file after an edit whose normalised result is `text`: untouched lines keep their endings.
+    /// This file after an edit of its normalised text gave `text`: untouched lines keep their endings.
     pub fn edited(&self, text: String) -> Draft {
-        match self.text.matches("\r\n").count() {
+        let (crlf, all) = (self.text.matches("\r\n").count(), self.text.matches('\n').count());
+        match crlf {
             0 => self.replaced(text),
-            crlf if crlf == self.text.matches('\n').count() => self.replaced(with_crlf(&text)),
-            _ => self.with_mixed_endings(&with_lf(&text)),
+            _ if crlf == all => self.replaced(with_crlf(&text)),
+            _ => self.with_mixed_endings(&text, crlf * 2 > all),
         }
     }
 
-    fn with_mixed_endings(&self, text: &str) -> Draft {
+    /// New lines end in CRLF if most of the file does, and so do all the lines that they replace or follow.
+    fn with_mixed_endings(&self, text: &str, mostly_crlf: bool) -> Draft {
         let normalised = self.normalised();
         let [raw, old, new] = [&*self.text, &*normalised, text].map(|text| lines(text).collect::<Vec<_>>());
         let (mut result, mut touched) = (String::with_capacity(self.text.len()), vec![false; new.len()]);
-        for op in TextDiff::configure().timeout(DIFF_TIME).diff_slices(&old, &new).ops() {
-            let (tag, from, to) = op.as_tag_tuple();
+        let mut runs = Replace::new(Capture::new());
+        let Ok(()) = myers::diff_deadline(
+            &mut runs,
+            &old,
+            0..old.len(),
+            &new,
+            0..new.len(),
+            Some(Instant::now() + DIFF_TIME),
+        );
+        for (tag, from, to) in runs.into_inner().ops().iter().map(DiffOp::as_tag_tuple) {
             if tag == DiffTag::Equal {
                 result.extend(raw[from].iter().copied());
                 continue;
             }
-            let neighbours =
-                if from.is_empty() { from.start.saturating_sub(1)..from.start.max(1) } else { from };
-            let crlf = raw[neighbours].iter().all(|line| line.ends_with("\r\n"));
+            let mut endings = raw[from.clone()].iter().filter(|line| line.ends_with('\n')).peekable();
+            let neighbour = endings.peek().is_none().then(|| &raw[from.start.saturating_sub(1)]);
+            let crlf = mostly_crlf && endings.chain(neighbour).all(|line| line.ends_with("\r\n"));
             let written = new[to.clone()].concat();
             result.push_str(&if crlf { with_crlf(&written) } else { written });
             touched[to].fill(true);
@@ -150,6 +161,10 @@ pub struct Draft {
 }
 
 impl Draft {
+    pub fn utf8(text: String) -> Self {
+        Self { text, utf16: false, touched: Vec::new() }
+    }
+
     fn bytes(&self) -> Cow<'_, [u8]> {
         if self.utf16 {
             self.text.encode_utf16().flat_map(u16::to_le_bytes).collect()
@@ -168,11 +183,11 @@ impl Draft {
         let text = lines(&self.text).zip(&self.touched).map(|(ours, &touched)| {
             found.next().filter(|theirs| touched && with_lf(theirs) == with_lf(ours)).unwrap_or(ours)
         });
-        Draft { text: text.collect(), utf16: self.utf16, touched: Vec::new() }.explains(on_disk)
+        Draft { utf16: self.utf16, ..Draft::utf8(text.collect()) }.explains(on_disk)
     }
 }
 
-fn lines(text: &str) -> impl Iterator<Item = &str> {
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split_inclusive('\n')
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use gateguard_event::{FileChange, FileOp, Replacement};
 use gateguard_host::paths;
 
-use crate::replay::{Prediction, Source};
+use crate::replay::{Draft, Prediction, Source, lines};
 
 #[derive(Debug)]
 pub struct Patch(Vec<Section>);
@@ -27,9 +27,11 @@ enum Body {
 struct Hunk {
     /// The text after `@@`: a line somewhere above the change.
     anchor: Option<String>,
-    lines: Vec<(Mark, String)>,
+    lines: Vec<Line>,
     at_end: bool,
 }
+
+type Line = (Mark, String);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Mark {
@@ -92,9 +94,7 @@ impl Patch {
 
     pub fn predict(&self, change: &FileChange, gated: &Source) -> Option<Prediction> {
         let source = match &change.op {
-            FileOp::Write(text) => {
-                return Some(Source { text: "".into(), utf16: false }.replaced(text.clone()).into());
-            }
+            FileOp::Write(text) => return Some(Draft::utf8(text.clone()).into()),
             FileOp::Edit(_) => &change.path,
             FileOp::Move { from, .. } => from,
             FileOp::NotebookCell | FileOp::Delete => return None,
@@ -103,14 +103,14 @@ impl Patch {
             Body::Update { hunks, .. } if section.path == *source => Some(hunks),
             _ => None,
         })?;
-        Some(gated.edited(apply(&gated.normalised(), hunks)?).into())
+        Some(Draft::utf8(apply(&gated.text, hunks)?).into())
     }
 }
 
 fn read_hunk_line(hunks: &mut Vec<Hunk>, line: &str) {
     let marker = line.trim_end();
     if marker == "@@" || marker.starts_with("@@ ") {
-        return hunks.push(Hunk { anchor: marker.get(3..).map(str::to_owned), ..Hunk::default() });
+        return hunks.push(Hunk { anchor: line.get(3..).map(str::to_owned), ..Hunk::default() });
     }
     if hunks.is_empty() {
         hunks.push(Hunk::default());
@@ -131,29 +131,46 @@ impl Hunk {
         Replacement { old: without(Mark::Added), new: without(Mark::Removed), all: false }
     }
 
-    /// Where the hunk applies, at or after `from`, and those of its lines that count.
-    fn locate(&self, file: &[&str], from: usize) -> Option<(usize, &[(Mark, String)])> {
-        let attempt = |lines| {
-            let wanted: Vec<_> = side(lines, Mark::Added).collect();
+    /// Where the hunk applies, at or after `from`, and its lines as they count there.
+    fn locate(&self, file: &[&str], from: usize) -> Option<(usize, Vec<Line>)> {
+        let attempt = |lines: Vec<Line>| {
+            let wanted: Vec<_> = side(&lines, Mark::Added).collect();
             Some((seek(file, &wanted, from, self.at_end)?, lines))
         };
-        // A blank line after a hunk may only part it from the next.
-        attempt(&self.lines[..]).or_else(|| match self.lines.split_last()? {
-            ((Mark::Context | Mark::Removed, last), rest) if last.is_empty() => attempt(rest),
-            _ => None,
-        })
+        attempt(self.lines.clone()).or_else(|| attempt(self.without_closing_blank()?))
+    }
+
+    /// A blank line that ends the old side may stand for the end of the file, or only part two hunks.
+    fn without_closing_blank(&self) -> Option<Vec<Line>> {
+        let mut lines = self.lines.clone();
+        let mut shorten = |other_side| {
+            let last = lines
+                .iter()
+                .rposition(|(mark, _)| *mark != other_side)
+                .filter(|&last| lines[last].1.is_empty())?;
+            match lines[last].0 {
+                Mark::Context => lines[last].0 = other_side,
+                _ => drop(lines.remove(last)),
+            }
+            Some(())
+        };
+        shorten(Mark::Added)?;
+        shorten(Mark::Removed);
+        Some(lines)
     }
 }
 
-fn side(lines: &[(Mark, String)], left_out: Mark) -> impl Iterator<Item = &str> {
+fn side(lines: &[Line], left_out: Mark) -> impl Iterator<Item = &str> {
     lines.iter().filter(move |(mark, _)| *mark != left_out).map(|(_, line)| line.as_str())
 }
 
-/// Every line of the result ends in a newline, and context lines stay as the file has them.
+/// Context stays as the file has it. New lines, and a last line that had no ending, end like the file's first.
 fn apply(text: &str, hunks: &[Hunk]) -> Option<String> {
-    let file: Vec<_> = text.split_terminator('\n').collect();
-    let (mut result, mut appended) = (Vec::with_capacity(file.len()), Vec::new());
-    let (mut copied, mut cursor) = (0, 0);
+    let (raw, file): (Vec<_>, Vec<_>) = lines(text).zip(text.lines()).unzip();
+    let ending = if raw.first().is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" };
+    let mut result = String::with_capacity(text.len());
+    let mut push = |line: &str| result.extend([line, if line.ends_with('\n') { "" } else { ending }]);
+    let (mut copied, mut cursor, mut appended) = (0, 0, Vec::new());
     for hunk in hunks {
         if let Some(anchor) = &hunk.anchor {
             cursor = seek(&file, &[anchor], cursor, false)? + 1;
@@ -163,20 +180,20 @@ fn apply(text: &str, hunks: &[Hunk]) -> Option<String> {
             continue;
         }
         let (start, lines) = hunk.locate(&file, cursor)?;
-        result.extend(&file[copied..start]);
+        raw[copied..start].iter().copied().for_each(&mut push);
         cursor = start;
         for (mark, line) in lines {
             match mark {
-                Mark::Added => result.push(line.as_str()),
-                Mark::Context => result.push(file[cursor]),
+                Mark::Added => push(&line),
+                Mark::Context => push(raw[cursor]),
                 Mark::Removed => {}
             }
-            cursor += usize::from(*mark != Mark::Added);
+            cursor += usize::from(mark != Mark::Added);
         }
         copied = cursor;
     }
-    result.extend(&file[copied..]);
-    Some(result.into_iter().chain(appended).flat_map(|line| [line, "\n"]).collect())
+    raw[copied..].iter().copied().chain(appended).for_each(push);
+    Some(result)
 }
 
 /// Ways for a patch's line to match a file's, strictest first. A stricter match anywhere beats a looser one.
