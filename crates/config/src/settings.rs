@@ -6,7 +6,7 @@ use std::path::Path;
 use gateguard_host::files;
 
 use crate::value::comma_list;
-use crate::yaml::{Document, Entry};
+use crate::yaml::{self, Document, Entry};
 use crate::{BOUNDARY, FILE_NAME, Problem, variables};
 
 const MAX_FILE: u64 = 1 << 20;
@@ -175,8 +175,9 @@ impl Settings {
     /// From the text of the file, and then the variables, which win.
     pub fn parse(file_text: &str, variable: &dyn Fn(&str) -> Option<String>) -> (Self, Vec<Problem>) {
         let (mut settings, mut problems) = (Self::default(), Vec::new());
-        if !file_text.is_empty() {
-            settings.read(Document::parse(file_text), &mut problems);
+        let own_text = yaml::without(file_text, BOUNDARY);
+        if !own_text.trim().is_empty() {
+            settings.read(Document::parse(&own_text), &mut problems);
         }
         variables::apply(&mut settings, variable, &mut problems);
         (settings, problems)

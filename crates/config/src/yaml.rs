@@ -58,14 +58,29 @@ impl Document {
     }
 }
 
+/// The text with empty lines for its opening comments and for one section, neither of which then costs a parse.
+pub fn without(text: &str, key: &str) -> String {
+    let mut rest = String::with_capacity(text.len());
+    for section in sections(text) {
+        let is_comment = || section.text.lines().all(|line| line.is_empty() || line.starts_with('#'));
+        // Another section may refer to an anchor in it.
+        if (section.key == key && !section.text.contains('&')) || is_comment() {
+            rest.extend(section.text.matches('\n'));
+        } else {
+            rest.push_str(section.text);
+        }
+    }
+    rest
+}
+
 /// A line that starts at the margin, with the indented lines below it.
-pub struct Section<'a> {
-    pub key: &'a str,
-    pub text: &'a str,
+struct Section<'a> {
+    key: &'a str,
+    text: &'a str,
     lines_before: usize,
 }
 
-pub fn sections(text: &str) -> impl Iterator<Item = Section<'_>> {
+fn sections(text: &str) -> impl Iterator<Item = Section<'_>> {
     let (mut rest, mut lines) = (text, 0);
     std::iter::from_fn(move || {
         let mut remaining = rest.split_inclusive('\n');
@@ -91,7 +106,12 @@ fn top_level(text: &str, lines_before: usize) -> Result<Vec<Entry>, Problem> {
             (event, line) if event.is_node() => match reader.node(event, line, 0)?.value {
                 Value::Map(found) => entries.extend(found),
                 Value::Null => {}
-                _ => return Err(Problem::at(line, "expected `key: value`, with a space after the colon")),
+                _ => {
+                    return Err(Problem::at(
+                        line,
+                        "expected `key: value`, with an ordinary space after the colon",
+                    ));
+                }
             },
             _ => {}
         }
