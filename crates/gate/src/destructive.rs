@@ -5,9 +5,9 @@ use std::{env, io};
 
 use gateguard_config::Settings;
 use gateguard_event::{Action, Call, Event};
-use gateguard_host::text;
-use gateguard_shell::{Analysis, Destruction, Family, Loss};
-use gateguard_snapshot::{Assessment, Store, measure, with_earlier_steps};
+use gateguard_host::{paths, text};
+use gateguard_shell::{Analysis, Destruction, Family, Loss, Operand};
+use gateguard_snapshot::{Assessment, measure, with_earlier_steps};
 
 use crate::hearing::Hearing;
 use crate::judgement::{Judgement, Saving};
@@ -54,17 +54,33 @@ const STAGES: [Stage; 6] =
     [Stage::Unseen, Stage::Promised, Stage::Warned, Stage::Referred, Stage::Echoed, Stage::Passed];
 
 impl Danger {
-    pub fn of(gate: &Gate, event: &Event, call: &Call, shell: Option<&Analysis>) -> Option<Self> {
+    /// What the call has `overwritten` besides joins the loss, so that one `undo` brings back everything.
+    pub fn of(
+        gate: &Gate,
+        event: &Event,
+        call: &Call,
+        shell: Option<&Analysis>,
+        overwritten: &[PathBuf],
+    ) -> Option<Self> {
         let (Action::Shell(command), Some(analysis), true) = (&call.action, shell, gate.settings.shell_gate)
         else {
             return None;
         };
-        let (named, all) = if analysis.destructions.is_empty() {
-            let listed = vec![listed_by_the_project(gate.settings, &command.command, analysis)?];
-            (&listed.clone(), listed)
+        let listed;
+        let (named, mut all) = if analysis.destructions.is_empty() {
+            listed = [listed_by_the_project(gate.settings, &command.command, analysis)?];
+            (&listed[..], listed.to_vec())
         } else {
-            (&analysis.destructions, with_earlier_steps(analysis).to_vec())
+            (&analysis.destructions[..], with_earlier_steps(analysis))
         };
+        if gate.settings.back_up_overwrites && !overwritten.is_empty() {
+            // `>` and `cp` write through a symlink, where `rm` takes the link.
+            let files = overwritten
+                .iter()
+                .flat_map(|path| [Some(path.clone()), paths::real(path).ok().filter(|real| real.is_file())]);
+            let loss = Loss::Paths { targets: files.flatten().map(Operand::Path).collect(), partly: false };
+            all.push(Destruction { family: Family::Files, loss, ..named[0].clone() });
+        }
         let assessment = measure(&all, gate.repo, gate.root, env::home_dir().as_deref(), gate.state);
         let mut summaries: Vec<_> = named.iter().map(|part| text::clean(&part.summary, 100)).collect();
         summaries.dedup();
@@ -150,17 +166,6 @@ impl Danger {
             }
             None => None,
         }
-    }
-
-    /// The destruction is saved last, so that a plain `undo` brings it back.
-    pub fn save(
-        &self,
-        store: &Store,
-        overwritten: &[PathBuf],
-        label: &str,
-    ) -> gateguard_snapshot::Result<()> {
-        store.save_overwritten(overwritten, label)?;
-        store.save(&self.assessment, label).map(drop)
     }
 
     pub fn deny_unsaved(

@@ -22,6 +22,7 @@ mod project;
 mod questions;
 mod routine;
 mod session;
+mod shell_targets;
 pub mod summary;
 mod target;
 
@@ -82,7 +83,7 @@ impl Gate<'_> {
             (Kind::BeforeCall(call @ Call { action: Action::Files(changes), .. }), _) => {
                 Some((call, Declared::by_file_tool(self, changes)))
             }
-            (Kind::BeforeCall(call), Some(analysis)) => Some((call, Declared::by_shell(self, analysis))),
+            (Kind::BeforeCall(call), Some(analysis)) => Some((call, shell_targets::declared(self, analysis))),
             _ => None,
         };
         match declared {
@@ -99,7 +100,7 @@ impl Gate<'_> {
             Some(path) => Judgement::reserved(self, path),
             None if !self.settings.enabled => return Ruling::default(),
             None => {
-                let danger = Danger::of(self, event, call, shell);
+                let danger = Danger::of(self, event, call, shell, &declared.overwritten);
                 let case = Case { gate: self, event, call, shell, declared, danger: danger.as_ref() };
                 let refusal = danger.as_ref().and_then(Danger::refusal);
                 refusal.map_or_else(|| self.judge(&case), Ok).unwrap_or_else(|error| self.stand_aside(&error))
@@ -128,7 +129,7 @@ impl Gate<'_> {
             failure = store.save_overwritten(overwritten, &label).err();
         }
         if let Some(danger) = case.danger.filter(|_| judgement.saving != Saving::Nothing) {
-            match danger.save(&store, overwritten, &label) {
+            match store.save(&danger.assessment, &label) {
                 Err(error) if judgement.saving == Saving::Promised => {
                     let mut session = Session::open(self.state, case.event, self.root)?;
                     let denial = danger.deny_unsaved(&mut session, &error)?;

@@ -37,7 +37,7 @@ pub struct Tally {
     pub denials: u64,
     #[serde(flatten)]
     pub counters: Counters,
-    pub decisions: Counts,
+    pub decisions: BTreeMap<Decision, u64>,
     pub denials_by_class: Counts,
     pub denials_by_reason: Counts,
     /// First touches that a search nearly covered, by why it didn't.
@@ -82,7 +82,7 @@ impl Tally {
         let reason = line.reason.as_deref().unwrap_or("unknown");
         self.calls += 1;
         self.counters.count(line.decision, metrics::is_first_touch(reason));
-        count(&mut self.decisions, line.decision.word());
+        *self.decisions.entry(line.decision).or_default() += 1;
         line.questions.iter().flatten().for_each(|question| count(&mut self.questions, question));
         if !line.decision.is_denial() {
             return;

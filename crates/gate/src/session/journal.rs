@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::open_private;
 use crate::evidence::Observed;
 
-/// Past this, the older half goes.
+/// Past this, the journal is cut to half.
 const MAX_LENGTH: u64 = 256 << 10;
 
 #[derive(Serialize, Deserialize)]
@@ -47,10 +47,28 @@ impl Journal {
         let mut file = open_private(&self.0, OpenOptions::new().append(true))?;
         file.write_all(&line)?;
         if file.metadata()?.len() > MAX_LENGTH {
-            let bytes = fs::read(&self.0)?;
-            files::write_private(&self.0, &bytes[bytes.len() / 2..])?;
+            self.thin()?;
         }
         Ok(())
+    }
+
+    /// Keeps the latest records, and of older ones those that credit depends on.
+    fn thin(&self) -> io::Result<()> {
+        let (bytes, mut kept, mut length) = (fs::read(&self.0)?, Vec::new(), 0);
+        let matters = |line| match serde_json::from_slice(line) {
+            Ok(Record::Started(call) | Record::Finished(call)) => {
+                call.changes_directory || !call.searches.is_empty()
+            }
+            _ => false,
+        };
+        for line in bytes.rsplit(|&byte| byte == b'\n') {
+            if length < MAX_LENGTH / 16 || (length < MAX_LENGTH / 2 && matters(line)) {
+                length += line.len() as u64 + 1;
+                kept.push(line);
+            }
+        }
+        kept.reverse();
+        files::write_private(&self.0, &kept.join(&b'\n'))
     }
 
     /// Oldest first.
@@ -68,5 +86,27 @@ impl Journal {
 
     pub fn clear(&self) -> io::Result<()> {
         files::optional(fs::remove_file(&self.0)).map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::evidence::Search;
+
+    #[test]
+    fn a_long_turn_keeps_its_searches_in_bounded_space() {
+        let directory = tempfile::tempdir().unwrap();
+        let journal = Journal::at(directory.path().join("turn"));
+        journal
+            .append(&Record::Finished(Observed { searches: vec![Search::default()], ..Observed::default() }))
+            .unwrap();
+        for fingerprint in 1..=5000 {
+            journal.append(&Record::Finished(Observed { fingerprint, ..Observed::default() })).unwrap();
+        }
+        let records = journal.read().unwrap();
+        let [Record::Finished(first), .., Record::Finished(last)] = &records[..] else { panic!("too few") };
+        assert_eq!((first.searches.len(), last.fingerprint), (1, 5000));
+        assert!(fs::metadata(&journal.0).unwrap().len() <= MAX_LENGTH);
     }
 }

@@ -55,7 +55,9 @@ impl Session {
             _ => {
                 files::optional(fs::remove_file(&marks))?;
                 files::optional(fs::remove_file(&journal))?;
-                file.set_len(0)?;
+                if metadata.len() > PAGE as u64 {
+                    file.set_len(PAGE as u64)?;
+                }
                 prune(&directory.join(DIRECTORY), now);
                 State::new(label(event, root))
             }
