@@ -46,6 +46,7 @@ impl<'de> Deserialize<'de> for Place {
 pub struct Summary {
     pub label: String,
     pub project: Place,
+    pub within: Place,
     pub files: usize,
     pub bytes: u64,
     /// The first few of what it holds, by name.

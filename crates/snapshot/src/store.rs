@@ -31,6 +31,8 @@ pub struct Snapshot {
     /// What was about to happen.
     pub label: String,
     pub project: PathBuf,
+    /// The deepest path that all it holds lies at or below.
+    pub within: PathBuf,
     pub files: usize,
     pub bytes: u64,
     /// The first few refs, stashes and files that it holds, by name.
@@ -43,9 +45,20 @@ pub struct Snapshot {
 
 impl Snapshot {
     fn new(id: String, taken: SystemTime, summary: Summary) -> Self {
-        let Summary { label, project, files, bytes, sample, skipped, partial } = summary;
+        let Summary { label, project, within, files, bytes, sample, skipped, partial } = summary;
         let skipped = skipped.into_iter().map(|place| place.0).collect();
-        Self { id, taken, label, project: project.0, files, bytes, sample, skipped, partial }
+        Self {
+            id,
+            taken,
+            label,
+            project: project.0,
+            within: within.0,
+            files,
+            bytes,
+            sample,
+            skipped,
+            partial,
+        }
     }
 }
 
@@ -166,26 +179,35 @@ impl Store {
         Ok(Some(Snapshot::new(id, taken, summary)))
     }
 
-    /// The snapshots of all projects that can be read, newest first.
+    /// The snapshots of all projects, newest first.
     pub fn list_all(&self) -> Result<Vec<Snapshot>> {
-        let mut snapshots: Vec<_> = self.ids()?.iter().filter_map(|id| Some(self.open(id).ok()?.0)).collect();
+        let mut snapshots: Vec<_> = self.ids()?.iter().filter_map(|id| self.listed(id)).collect();
         snapshots.sort_by_key(|snapshot| Reverse(snapshot.taken));
         Ok(snapshots)
     }
 
-    /// This project's snapshots, newest first. A session may have started above or below its root.
+    /// One that can't be read is listed all the same, or an older one would pass for the latest.
+    fn listed(&self, id: &str) -> Option<Snapshot> {
+        self.open(id).map(|(snapshot, _)| snapshot).ok().or_else(|| {
+            let taken = fs::metadata(self.dir.join(id)).and_then(|metadata| metadata.modified()).ok()?;
+            Some(Snapshot::new(id.into(), taken, self.summary("(this snapshot can't be read)")))
+        })
+    }
+
+    /// This project's snapshots, newest first: those of its sessions, and those that hold only its files.
     pub fn list(&self) -> Result<Vec<Snapshot>> {
         let here = paths::real(&self.project).at(&self.project)?;
         let repo = Repo::containing(&here);
-        let is_ours = |project: &PathBuf| {
-            let there = paths::real(project).unwrap_or_else(|_| project.clone());
-            match (&repo, Repo::containing(&there)) {
-                (Some(ours), Some(theirs)) => here.starts_with(&there) || *ours == theirs,
-                _ => here.starts_with(&there),
-            }
+        let is_ours = |project: &PathBuf| match &repo {
+            Some(ours) => Repo::containing(project).as_ref() == Some(ours),
+            // A plain directory has no known top.
+            None => paths::real(project).is_ok_and(|there| here.starts_with(there)),
         };
         let (mut snapshots, mut known) = (self.list_all()?, HashMap::new());
-        snapshots.retain(|snapshot| *known.entry(snapshot.project.clone()).or_insert_with_key(is_ours));
+        snapshots.retain(|snapshot| {
+            repo.as_ref().is_some_and(|repo| snapshot.within.starts_with(&repo.root))
+                || *known.entry(snapshot.project.clone()).or_insert_with_key(is_ours)
+        });
         Ok(snapshots)
     }
 
@@ -250,6 +272,11 @@ fn sum_up(manifest: &Manifest, summary: &mut Summary) {
             names.push(path.0.strip_prefix(&summary.project.0).unwrap_or(&path.0).to_string_lossy().into());
         }
     }
+    let roots = manifest.repositories.iter().map(|(history, _)| &*history.root.0);
+    let places = manifest.entries.iter().map(|entry| &*entry.path.0).chain(roots);
+    let shared =
+        places.reduce(|one, other| one.ancestors().find(|dir| other.starts_with(dir)).unwrap_or("".as_ref()));
+    summary.within = Place(shared.map(Path::to_owned).unwrap_or_default());
     summary.sample = names.iter().take(SAMPLE).map(|name| text::clean(name, LONGEST_LABEL)).collect();
 }
 

@@ -52,8 +52,9 @@ fn each_project_lists_its_own() {
     }
     let labels =
         |project| of(project).list().unwrap().into_iter().map(|snapshot| snapshot.label).collect::<Vec<_>>();
-    assert_eq!(labels("."), ["..", "app"]);
-    assert_eq!(labels("../other"), ["..", "../other"]);
+    assert_eq!(labels("."), ["..", "../other", "app"]);
+    assert_eq!(labels("../other"), ["../other"]);
+    assert_eq!(labels("../home"), [".."]);
 }
 
 #[test]
