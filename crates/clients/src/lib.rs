@@ -7,6 +7,7 @@ mod delivery;
 mod gemini;
 mod json;
 mod presence;
+mod probe;
 mod replay;
 mod settings;
 
@@ -18,10 +19,11 @@ use gateguard_event::Traits;
 pub use claude::transcript::history;
 pub use delivery::{Delivery, PayloadError};
 pub use presence::agent_marks;
+pub use probe::{ProbeError, find_program};
 pub use replay::Replayed;
 pub use settings::{
-    Handler, LOCAL_SETTINGS, Place, Registered, Registration, SETTINGS_FILES, SettingsError, Site,
-    is_isolated, isolate, registrations, unregister,
+    Handler, Isolation, LOCAL_SETTINGS, Place, Registered, Registration, SETTINGS_FILES, SettingsError, Site,
+    isolate, isolation, registrations, unregister,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,9 +1,10 @@
 //! The `hooks` section of a settings file, which has one shape in all three clients.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use gateguard_host::text;
-use jsonc_parser::cst::CstInputValue;
+use jsonc_parser::cst::{CstInputValue, CstNode};
 use jsonc_parser::json;
 use serde_json::Value;
 
@@ -12,6 +13,9 @@ use super::{Place, Registration};
 use crate::Client;
 
 pub const PROGRAM: &str = "gateguard";
+const OUR_PLUGIN: &str = "gateguard@gateguard";
+/// Plugins, by name, that ship a GateGuard.
+const RIVAL_PLUGINS: [&str; 3] = ["ecc@", "everything-claude-code@", PROGRAM];
 
 /// Seconds for a hook that may hash the whole tree. A hook that times out has checked nothing.
 const CHECK_TIME: Option<u32> = Some(600);
@@ -72,7 +76,7 @@ pub struct Handler {
     pub words: Vec<String>,
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
@@ -150,7 +154,7 @@ pub fn remove(document: &Document, original: &Document) {
 }
 
 /// A group goes with its last handler.
-fn remove_from_group(group: jsonc_parser::cst::CstNode) {
+fn remove_from_group(group: CstNode) {
     let handlers = group.as_object().and_then(|group| group.array_value("hooks"));
     let (ours, others): (Vec<_>, Vec<_>) = (handlers.iter().flat_map(|handlers| handlers.elements()))
         .partition(|handler| is_ours(&words(&handler.to_serde_value().unwrap_or_default())));
@@ -162,6 +166,21 @@ fn remove_from_group(group: jsonc_parser::cst::CstNode) {
 }
 
 pub fn inspect(settings: &Value, client: Client, place: Place, file: PathBuf) -> Registration {
+    let (ours, others): (Vec<_>, Vec<_>) =
+        handlers(settings).into_iter().partition(|handler| is_ours(&handler.words));
+    let plugin = plugins(settings).any(|name| name == OUR_PLUGIN);
+    let is_served = |Hook(event, matcher, _): &Hook| {
+        let serves = |ours: &Handler| {
+            ours.event == *event && ours.matcher.as_deref().is_none_or(|ours| Some(ours) == *matcher)
+        };
+        plugin || ours.iter().any(serves)
+    };
+    let missing = wanted(client).iter().filter(|hook| !is_served(hook)).map(|hook| hook.0).collect();
+    let rivals = rivals(settings, &others).into_iter().collect();
+    Registration { client, place, file, ours, plugin, missing, rivals, switched_off: switched_off(settings) }
+}
+
+fn handlers(settings: &Value) -> Vec<Handler> {
     let mut handlers = Vec::new();
     for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
         for group in items(groups) {
@@ -173,25 +192,28 @@ pub fn inspect(settings: &Value, client: Client, place: Place, file: PathBuf) ->
             }));
         }
     }
-    let (ours, others): (Vec<_>, Vec<_>) = handlers.into_iter().partition(|handler| is_ours(&handler.words));
-    let is_served = |Hook(event, matcher, _): &&Hook| {
-        ours.iter().any(|ours| {
-            ours.event == *event && (ours.matcher.is_none() || ours.matcher.as_deref() == *matcher)
-        })
-    };
-    let missing = wanted(client).iter().filter(|hook| !is_served(hook)).map(|hook| hook.0).collect();
-    let mut rivals: Vec<_> = others.iter().map(|other| other.words.join(" ")).collect();
-    rivals.retain(|command| command.to_ascii_lowercase().contains(PROGRAM));
-    rivals.sort();
-    rivals.dedup();
+    handlers
+}
+
+fn plugins(settings: &Value) -> impl Iterator<Item = &String> {
+    let plugins = settings["enabledPlugins"].as_object().into_iter().flatten();
+    plugins.filter(|(_, enabled)| **enabled == true).map(|(name, _)| name)
+}
+
+fn rivals(settings: &Value, others: &[Handler]) -> BTreeSet<String> {
+    let commands = others.iter().map(|other| other.words.join(" "));
+    let is_rival =
+        |name: &&String| *name != OUR_PLUGIN && RIVAL_PLUGINS.iter().any(|rival| name.starts_with(rival));
+    let plugins = plugins(settings).filter(is_rival).map(|name| format!("the plugin {name}"));
+    commands.filter(|command| command.to_ascii_lowercase().contains(PROGRAM)).chain(plugins).collect()
+}
+
+fn switched_off(settings: &Value) -> Option<&'static str> {
+    let names_us = |name: &Value| name.to_string().contains(PROGRAM);
     let switches = [
         ("disableAllHooks", settings["disableAllHooks"] == true),
         ("hooksConfig.enabled", settings["hooksConfig"]["enabled"] == false),
-        (
-            "hooksConfig.disabled",
-            items(&settings["hooksConfig"]["disabled"]).any(|name| name.to_string().contains(PROGRAM)),
-        ),
+        ("hooksConfig.disabled", items(&settings["hooksConfig"]["disabled"]).any(names_us)),
     ];
-    let switched_off = switches.into_iter().find_map(|(name, off)| off.then_some(name));
-    Registration { client, place, file, ours, missing, rivals, switched_off }
+    switches.into_iter().find_map(|(name, off)| off.then_some(name))
 }

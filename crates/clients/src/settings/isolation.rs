@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::document::Document;
 use super::file::SettingsFile;
+use super::hooks::items;
 use super::{Place, Registered, SettingsError, Site};
 use crate::Client;
 
@@ -33,7 +34,7 @@ impl Rule {
 
     fn is_in(&self, settings: &Value) -> bool {
         let list = self.path().iter().fold(settings, |value, name| &value[name]);
-        list.as_array().is_some_and(|entries| entries.iter().any(|entry| *entry == self.entry))
+        items(list).any(|entry| *entry == self.entry)
     }
 }
 
@@ -72,11 +73,38 @@ pub fn isolate(site: &Site) -> Result<Registered, SettingsError> {
     })
 }
 
-/// Whether the local settings hold all that [`isolate`] writes.
-pub fn is_isolated(site: &Site) -> Result<bool, SettingsError> {
+#[derive(Debug, PartialEq, Eq)]
+pub enum Isolation {
+    Off,
+    /// The settings that have gone since [`isolate`] wrote them.
+    Incomplete(Vec<String>),
+    /// Any of Claude Code's settings files can still exempt commands from the sandbox.
+    On {
+        exempt_commands: Vec<String>,
+    },
+}
+
+/// How much of what [`isolate`] writes is in the local settings.
+pub fn isolation(site: &Site) -> Result<Isolation, SettingsError> {
     let settings = local_settings(site)?.value()?;
-    Ok(SWITCHES.iter().all(|(name, value)| settings[SANDBOX][name] == *value)
-        && rules(site).iter().all(|rule| rule.is_in(&settings)))
+    let (kept, gone): (Vec<_>, Vec<_>) = rules(site).into_iter().partition(|rule| rule.is_in(&settings));
+    let changed = SWITCHES.iter().filter(|(name, value)| settings[SANDBOX][name] != *value);
+    let lacking: Vec<_> = (changed.map(|(name, value)| format!("{SANDBOX}.{name}: {value}")))
+        .chain(gone.iter().map(|rule| format!("{} in {}", rule.entry, rule.path().join("."))))
+        .collect();
+    if kept.is_empty() {
+        return Ok(Isolation::Off);
+    } else if !lacking.is_empty() {
+        return Ok(Isolation::Incomplete(lacking));
+    }
+    let mut exempt_commands = Vec::new();
+    for place in Place::ALL {
+        let settings = SettingsFile::open(site.settings_file(Client::Claude, place), site)?.value()?;
+        exempt_commands.extend(
+            items(&settings[SANDBOX]["excludedCommands"]).filter_map(Value::as_str).map(str::to_owned),
+        );
+    }
+    Ok(Isolation::On { exempt_commands })
 }
 
 /// Takes our rules out, and puts each switch that is still as we set it back to what `original` had.

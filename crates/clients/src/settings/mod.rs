@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use gateguard_host::StateDir;
 
 pub use hooks::Handler;
-pub use isolation::{is_isolated, isolate};
+pub use isolation::{Isolation, isolate, isolation};
 
 use crate::Client;
 use file::SettingsFile;
@@ -137,15 +137,23 @@ pub struct Registration {
     pub place: Place,
     pub file: PathBuf,
     pub ours: Vec<Handler>,
-    /// Events that we need and that `ours` lacks, or matches too few tools of. All of them if `ours` is empty.
+    /// It enables our plugin for Claude Code, which brings its own hooks.
+    pub plugin: bool,
+    /// Events that we need and that this file gives us no hook for, or one for too few tools.
     pub missing: Vec<&'static str>,
-    /// The command lines of other GateGuards.
+    /// The command lines and plugins of other GateGuards.
     pub rivals: Vec<String>,
     /// The setting, if any, with which this file switches hooks off.
     pub switched_off: Option<&'static str>,
 }
 
-/// One entry for each settings file that exists.
+impl Registration {
+    pub fn is_ours(&self) -> bool {
+        self.plugin || !self.ours.is_empty()
+    }
+}
+
+/// One entry for each settings file that exists, client by client.
 pub fn registrations(site: &Site) -> Vec<Result<Registration, SettingsError>> {
     let inspect = |(client, place, file): (Client, Place, PathBuf)| {
         let settings = SettingsFile::open(file.clone(), site)?.value()?;

@@ -4,7 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use gateguard_clients::Client::{self, Claude, Codex};
-use gateguard_clients::{Place, Registration, Site, is_isolated, isolate, registrations, unregister};
+use gateguard_clients::{
+    Isolation, Place, Registration, Site, isolate, isolation, registrations, unregister,
+};
 use gateguard_host::StateDir;
 use serde_json::{Value, json};
 
@@ -83,9 +85,10 @@ fn a_saved_file_comes_back_byte_for_byte() {
     for saved in SAVED_FILES {
         let fixture = Fixture::new(Some(saved));
         fixture.register(Claude, Place::Local);
-        assert!(!is_isolated(&fixture.site).unwrap());
+        assert_eq!(isolation(&fixture.site).unwrap(), Isolation::Off);
         assert!(isolate(&fixture.site).unwrap().changed && !isolate(&fixture.site).unwrap().changed);
-        assert!(is_isolated(&fixture.site).unwrap() && fixture.found()[0].missing.is_empty());
+        assert_eq!(isolation(&fixture.site).unwrap(), Isolation::On { exempt_commands: Vec::new() });
+        assert!(fixture.found()[0].missing.is_empty());
         let text = fixture.text();
         assert_eq!(text.starts_with('\u{feff}'), saved.starts_with('\u{feff}'));
         assert!(!saved.contains('\r') || text.matches('\n').count() == text.matches("\r\n").count());
