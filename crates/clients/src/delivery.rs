@@ -99,9 +99,11 @@ impl Client {
     fn finished_call(&self, payload: &Object, cwd: &Path) -> Result<(Kind, Option<Account>)> {
         let call = self.call(payload, cwd)?;
         let response = payload.object("tool_response");
-        let outcome = match (self, &call.action) {
-            (Self::Gemini, _) => gemini::outcome(&call.action, &response),
-            (_, action) => claude::outcome(action, &response),
+        let outcome = match self {
+            Self::Claude => claude::outcome(&call.action, &response),
+            // It reports no exit code, and nothing at all for a patch that failed.
+            Self::Codex => Outcome::Succeeded,
+            Self::Gemini => gemini::outcome(&call.action, &response),
         };
         let replayable = outcome == Outcome::Succeeded && matches!(call.action, Action::Files(_));
         let account = replayable.then(|| match self {

@@ -119,12 +119,12 @@ impl Reader {
 
     /// The transcript lags: a first call of its message is usually not in it yet, and then every batch is over.
     fn finish(mut self, current: &Call) -> Vec<Kind> {
-        let position = self.items.iter().rposition(|item| match item {
-            Item::Call { call, .. } if current.id.is_some() => call.id == current.id,
-            Item::Call { call, .. } => {
-                call.fingerprint == current.fingerprint && !self.results.contains_key(call.key())
-            }
-            Item::Turn(_) => false,
+        let is_current = |call: &Call| match current.id {
+            Some(_) => call.id == current.id,
+            None => call.fingerprint == current.fingerprint,
+        };
+        let position = self.items.iter().rposition(|item| {
+            matches!(item, Item::Call { call, .. } if is_current(call) && !self.results.contains_key(call.key()))
         });
         self.items.truncate(position.map_or(usize::MAX, |position| position + 1));
         let mut events = Vec::new();

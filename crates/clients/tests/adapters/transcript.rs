@@ -50,8 +50,9 @@ fn a_captured_session() {
         "Succeeded .$ grep -rn foo src",
         "BatchEnd",
     ];
-    assert_eq!(events(transcript, Some("toolu_004")), until_the_retry);
-    assert_eq!(events(transcript, Some("later")).last().unwrap(), "Prompt");
+    let (written_so_far, _) = transcript.split_once(r#""tool_use_id":"toolu_004""#).unwrap();
+    assert_eq!(events(written_so_far, Some("toolu_004")), until_the_retry);
+    assert_eq!(events(transcript, Some("toolu_004")).last().unwrap(), "Prompt");
 }
 
 #[test]
