@@ -1,5 +1,7 @@
 //! Which language a file is written in.
 
+use crate::path::{extension, file_name};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     JavaScript,
@@ -58,6 +60,24 @@ impl Language {
         })
     }
 
+    /// The language whose imports a file of another kind holds.
+    pub fn embedded_in(path: &str) -> Option<Self> {
+        match extension(path) {
+            "vue" | "svelte" | "astro" => Some(Self::TypeScript),
+            "S" | "m" | "mm" | "cu" | "cuh" | "ino" | "inc" | "dts" | "dtsi" => Some(Self::Cpp),
+            "zsh" | "ksh" | "bats" => Some(Self::Shell),
+            _ => None,
+        }
+    }
+
+    pub fn is_javascript(self) -> bool {
+        matches!(self, Self::JavaScript | Self::TypeScript | Self::Tsx)
+    }
+
+    pub fn is_script(self) -> bool {
+        matches!(self, Self::Shell | Self::PowerShell)
+    }
+
     fn of_interpreter(text: &str) -> Option<Self> {
         let words = text.lines().next()?.strip_prefix("#!")?.split_whitespace();
         words.map(file_name).find_map(|program| {
@@ -87,16 +107,6 @@ impl Language {
             Self::PowerShell => "powershell",
         }
     }
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.bytes().rposition(|byte| matches!(byte, b'/' | b'\\')).map_or(path, |slash| &path[slash + 1..])
-}
-
-/// Without the dot; empty for `Makefile` and `.profile`.
-pub fn extension(path: &str) -> &str {
-    let name = file_name(path);
-    name.bytes().rposition(|byte| byte == b'.').filter(|&dot| dot > 0).map_or("", |dot| &name[dot + 1..])
 }
 
 pub fn is_c_header(path: &str) -> bool {

@@ -2,12 +2,19 @@
 
 mod data;
 mod gather;
+mod imports;
+mod index;
 mod language;
+mod look_alikes;
 mod model;
+mod path;
 mod profile;
+mod references;
+mod scan;
+mod uses;
 mod words;
 
-pub use data::DataShape;
+pub use data::{DataShape, Field, Format, Shape};
 pub use gather::gather;
 pub use model::{Coverage, Facts, Location, LookAlike, NameUse, Request};
 pub use profile::{Profile, profile};

@@ -30,6 +30,8 @@ pub struct Facts {
     pub language: Option<&'static str>,
     /// One entry a file, the nearest to the target first.
     pub importers: Vec<Location>,
+    /// The files that take the target's names from a file that re-exports them.
+    pub indirect_importers: Vec<Location>,
     /// What an empty or short `importers`, `tests` or `references` means.
     pub coverage: Coverage,
     /// If not zero, a file rewritten in place during the last so many milliseconds may have been missed.
@@ -88,4 +90,16 @@ pub struct LookAlike {
     pub path: String,
     /// The new file's names that this one defines already; empty if only the file names are alike.
     pub defines: Vec<String>,
+}
+
+impl Facts {
+    pub(crate) fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let lists =
+            [&mut self.importers, &mut self.indirect_importers, &mut self.tests, &mut self.references];
+        let locations = lists.into_iter().chain(self.uses.iter_mut().map(|name| &mut name.used_in)).flatten();
+        (locations.flat_map(|location| [&mut location.path].into_iter().chain(&mut location.via)))
+            .chain(self.data.iter_mut().map(|shape| &mut shape.path))
+            .chain(self.look_alikes.iter_mut().map(|file| &mut file.path))
+            .chain(&mut self.subjects)
+    }
 }

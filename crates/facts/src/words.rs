@@ -17,3 +17,15 @@ pub fn split(name: &str) -> Vec<String> {
     }
     words
 }
+
+/// Whether `word` is an entry of a list that has spaces between its entries.
+///
+/// Long tables are kept as such lists, because an array of strings costs a relocation for each at start-up.
+pub fn listed(list: &str, word: &str) -> bool {
+    let is_edge =
+        |at: Option<usize>| at.and_then(|at| list.as_bytes().get(at)).is_none_or(u8::is_ascii_whitespace);
+    !word.is_empty()
+        && !word.contains(char::is_whitespace)
+        && memchr::memmem::find_iter(list.as_bytes(), word)
+            .any(|at| is_edge(at.checked_sub(1)) && is_edge(Some(at + word.len())))
+}

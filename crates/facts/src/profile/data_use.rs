@@ -1,10 +1,11 @@
 //! Whether changed statements read or write files, a serialised format, SQL or dates.
 
-use super::grammar::listed;
 use super::outline::Unit;
 use super::tokens::Token;
 use super::unmatched;
-use crate::language::{Language, extension};
+use crate::language::Language;
+use crate::path::extension;
+use crate::words::listed;
 
 /// Words of an identifier, in any language: `json` stands for `parseJSON` and `to_json` too.
 const WORDS: &str = "json jsonl ndjson csv tsv yaml yml toml xml parquet avro protobuf msgpack cbor bson pickle \
@@ -94,9 +95,11 @@ fn handles_data(language: Language, statement: &[Token]) -> bool {
         let (Token::Word(text) | Token::Literal(text)) = *token else { return false };
         let [object, link] = last;
         last = [link, text];
-        let is_script = matches!(language, Language::Shell | Language::PowerShell);
-        let redirects =
-            is_script && matches!(link, ">" | ">>" | "<") && !text.contains("null") && object != "2";
+
+        let redirects = language.is_script()
+            && matches!(link, ">" | ">>" | "<")
+            && !text.contains("null")
+            && object != "2";
         match token {
             _ if redirects && !text.starts_with(|c: char| c.is_ascii_digit()) => true,
             Token::Literal(_) => is_data_literal(text),

@@ -3,6 +3,7 @@
 use tree_sitter_language::LanguageFn;
 
 use crate::language::Language;
+use crate::words::listed;
 
 pub struct Grammar {
     pub parser: LanguageFn,
@@ -26,10 +27,6 @@ pub enum Role {
     Wrapper,
     Prefix,
     Other,
-}
-
-pub fn listed(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
 impl Grammar {

@@ -3,8 +3,8 @@
 use tree_sitter::Node;
 
 use super::Source;
-use super::grammar::listed;
 use super::outline::children;
+use crate::words::listed;
 
 /// The first of these fields that a node has leads to its names.
 const FIELDS: [&str; 7] = ["alias", "name", "declarator", "left", "property", "list", "argument"];

@@ -1,6 +1,6 @@
 //! Whether an edit of a document changes nothing but its layout.
 
-use crate::language::extension;
+use crate::path::extension;
 
 #[derive(PartialEq)]
 enum Piece<'a> {

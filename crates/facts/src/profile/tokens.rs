@@ -2,9 +2,9 @@
 
 use tree_sitter::Node;
 
-use super::grammar::listed;
 use super::{Source, directives};
 use crate::language::Language;
+use crate::words::listed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Token<'a> {

@@ -6,7 +6,8 @@ use tree_sitter::Node;
 
 use super::Source;
 use super::outline::children;
-use crate::language::{Language, file_name, is_c_header};
+use crate::language::{Language, is_c_header};
+use crate::path::file_name;
 
 /// A declaration and what stands around it.
 pub struct Site<'a> {

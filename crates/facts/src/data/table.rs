@@ -1,0 +1,181 @@
+//! Reads CSV and TSV as people and spreadsheets save them: any separator, with or without a title and a header.
+
+use std::collections::{HashMap, HashSet};
+
+use csv::StringRecord;
+use gateguard_host::text;
+
+use super::scalar::{self, Tally};
+use super::shape::{Field, Shape};
+use super::{DataShape, labels};
+
+/// Where two split the rows equally well the earlier wins: commas also stand inside numbers.
+const SEPARATORS: [u8; 4] = *b"\t;|,";
+const SNIFFED_ROWS: usize = 50;
+const MAX_TITLE_ROWS: usize = 10;
+const MAX_COLUMNS: usize = 1000;
+/// What stands in a cell for want of a value, and so is no column's name.
+const PLACEHOLDERS: [&str; 6] = ["unknown", "missing", "tbd", "pending", "never", "free"];
+
+fn rows(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
+    let mut builder = csv::ReaderBuilder::new();
+    let reader = builder.delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    reader.into_records().map_while(Result::ok).filter(|row| filled(row) > 0)
+}
+
+fn cell(row: &StringRecord, column: usize) -> &str {
+    // After "a, " the reader takes a quote for text; a spreadsheet's ="007" keeps a code's zeros.
+    row.get(column).unwrap_or_default().trim().trim_start_matches("=\"").trim_matches('"')
+}
+
+fn filled(row: &StringRecord) -> usize {
+    row.iter().filter(|cell| !cell.trim().is_empty()).count()
+}
+
+/// The commonest number, the greater on a tie, and how often it occurs.
+fn mode(numbers: impl Iterator<Item = usize>) -> (usize, usize) {
+    let mut counts = HashMap::new();
+    numbers.for_each(|number| *counts.entry(number).or_insert(0) += 1);
+    counts.into_iter().max_by_key(|&(number, count)| (count, number)).unwrap_or_default()
+}
+
+/// The separator that gives the most rows of one width, if any gives more than one column.
+fn separator_of(text: &str) -> Option<u8> {
+    let agreement = |separator: u8| {
+        let widths: Vec<usize> = rows(text, separator).take(SNIFFED_ROWS).map(|row| row.len()).collect();
+        let (_, agreeing) = mode(widths.iter().copied().filter(|&width| width > 1));
+        let is_one_column_of_decimals = separator == b','
+            && widths.first() == Some(&1)
+            && text.lines().skip(1).take(SNIFFED_ROWS).all(scalar::is_typed);
+        (agreeing > 0 && 3 * agreeing >= widths.len() && !is_one_column_of_decimals)
+            .then_some((agreeing, separator))
+    };
+    let present =
+        SEPARATORS.into_iter().filter(|&separator| memchr::memchr(separator, text.as_bytes()).is_some());
+    present.rev().filter_map(agreement).max_by_key(|(agreeing, _)| *agreeing).map(|(_, separator)| separator)
+}
+
+pub fn describe(text: &str, data: &mut DataShape) {
+    let declared = text
+        .strip_prefix("sep=")
+        .and_then(|rest| Some((rest.bytes().next().filter(|byte| SEPARATORS.contains(byte))?, &rest[1..])));
+    let (separator, text) =
+        declared.map_or_else(|| (separator_of(text), text), |(separator, rest)| (Some(separator), rest));
+    data.separator = separator.map(char::from);
+    data.notes.extend(declared.map(|_| "the first line declares the separator".into()));
+    // With one column, any byte that text doesn't hold will do.
+    let rows: Vec<StringRecord> = rows(text, separator.unwrap_or(0)).collect();
+    let titles = title_rows(&rows);
+    data.notes.extend((titles > 0).then(|| format!("{} before the table", text::count(titles, "line"))));
+    let Some((first, rest)) = rows[titles..].split_first() else { return data.notes.push("empty".into()) };
+    let last_filled =
+        |row: &StringRecord| (0..row.len().min(MAX_COLUMNS)).rfind(|&column| !cell(row, column).is_empty());
+    let width = rows[titles..].iter().filter_map(last_filled).max().map_or(0, |column| column + 1);
+
+    let has_header = is_header(first, rest, width);
+    let mut body = if has_header { rest } else { &rows[titles..] };
+    data.notes.extend((!has_header).then(|| "no header recognised".into()));
+    if let [records @ .., last] = body
+        && is_footer(last, records)
+    {
+        data.notes.push("the last line is a total or a note".into());
+        body = records;
+    }
+    let field = |column: usize| {
+        let mut tally = Tally::default();
+        body.iter().for_each(|row| tally.add_cell(cell(row, column)));
+        let label = Some(cell(first, column)).filter(|label| has_header && is_label(label));
+        let name = label.map_or_else(|| format!("column {}", column + 1), str::to_owned);
+        Field { name, optional: false, shape: Shape { types: tally.types(), ..Shape::default() } }
+    };
+    data.shape = Some(Shape {
+        types: vec!["object".into()],
+        fields: (0..width).map(field).collect(),
+        ..Shape::default()
+    });
+}
+
+/// Rows at the top that are comments, or much emptier than the table's rows.
+fn title_rows(rows: &[StringRecord]) -> usize {
+    let (usual, _) = mode(rows.iter().take(SNIFFED_ROWS).map(filled));
+    let (width, _) = mode(rows.iter().take(SNIFFED_ROWS).map(StringRecord::len));
+    let is_title = |row: &&StringRecord| {
+        let is_comment = cell(row, 0).starts_with('#') && (row.len() != width || width == 1);
+        is_comment
+            || (filled(row) == 1 && usual > 1 && !cell(row, 0).is_empty())
+            || 2 * filled(row) < usual
+            || (filled(row) == 2 && row.len() < width)
+    };
+    rows.iter().take(MAX_TITLE_ROWS.min(rows.len().saturating_sub(1))).take_while(is_title).count()
+}
+
+fn is_footer(last: &StringRecord, records: &[StringRecord]) -> bool {
+    let label = last.iter().map(str::trim).find(|cell| !cell.is_empty()).unwrap_or_default().to_lowercase();
+    let is_total =
+        ["total", "totals", "grand total", "sum", "summe", "gesamt"].contains(&label.trim_end_matches(':'));
+    let is_note = filled(last) == 1 && !scalar::is_typed(&label) && records.iter().all(|row| filled(row) > 2);
+    !records.is_empty() && (is_total || is_note)
+}
+
+fn is_label(cell: &str) -> bool {
+    labels::could_name_a_column(cell)
+        && !scalar::is_typed(cell)
+        && !PLACEHOLDERS.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
+/// Its cells would be printed, so a row counts as a header only on evidence, and any sign of data rules it out.
+fn is_header(first: &StringRecord, body: &[StringRecord], width: usize) -> bool {
+    let named: Vec<usize> = (0..width).filter(|&column| !cell(first, column).is_empty()).collect();
+    let (labelled, others): (Vec<usize>, Vec<usize>) =
+        named.into_iter().partition(|&column| is_label(cell(first, column)));
+    let below = |column: usize| {
+        body.iter().take(4 * SNIFFED_ROWS).map(move |row| cell(row, column)).filter(|cell| !cell.is_empty())
+    };
+    let known = labelled.iter().filter(|&&column| labels::is_well_known(cell(first, column))).count();
+    let heads_typed_cells = |&column: &usize| {
+        let typed = below(column).filter(|cell| scalar::is_typed(cell) || cell.contains('@')).count();
+        typed > 0 && 10 * typed >= 7 * below(column).count()
+    };
+    let typed_columns = labelled.iter().filter(|column| heads_typed_cells(column)).count();
+    // Files joined end to end repeat the whole header; a value recurs on its own.
+    let recurs = |&column: &usize| {
+        body.iter().any(|row| cell(row, column) == cell(first, column) && (row != first || width == 1))
+    };
+    let is_like_its_column = |&column: &usize| {
+        let style = |cell: &str| (cell.starts_with(char::is_uppercase), cell.contains(' '));
+        below(column).next().is_some()
+            && below(column).all(|cell| style(cell) == style(self::cell(first, column)))
+    };
+    let distinct: HashSet<&str> = labelled.iter().map(|&column| cell(first, column)).collect();
+    if labelled.is_empty()
+        || (labelled.iter().any(recurs) && typed_columns < 2)
+        || 2 * distinct.len() <= labelled.len()
+    {
+        return false;
+    }
+    if !others.is_empty() {
+        return known > 0
+            && (typed_columns > others.len()
+                || are_periods(others.iter().map(|&column| cell(first, column))));
+    }
+    let text_columns_blend_in =
+        labelled.iter().filter(|column| !heads_typed_cells(column)).all(is_like_its_column);
+    match typed_columns {
+        0 => {
+            known == labelled.len()
+                || (2 * known >= labelled.len() && !text_columns_blend_in)
+                || 3 * known >= 2 * labelled.len()
+        }
+        1 => known > 0 || !text_columns_blend_in || labelled.len() == 1,
+        _ => true,
+    }
+}
+
+/// Rising years or dates, as head the columns of a pivot table.
+fn are_periods<'c>(cells: impl Iterator<Item = &'c str>) -> bool {
+    let cells: Vec<&str> = cells.collect();
+    let is_period = |cell: &&str| {
+        (cell.starts_with("19") || cell.starts_with("20")) && (cell.len() == 4 || cell.get(4..5) == Some("-"))
+    };
+    cells.len() > 2 && cells.iter().all(is_period) && cells.is_sorted_by(|a, b| a < b)
+}
