@@ -8,6 +8,7 @@ mod scalar;
 mod shape;
 mod table;
 mod value;
+mod yaml;
 
 use std::collections::HashSet;
 use std::fmt;

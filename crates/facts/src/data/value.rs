@@ -5,16 +5,15 @@ use std::fmt;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::shape::Shape;
-use super::{DataShape, Format};
+use super::{DataShape, Format, yaml};
 
-const MAX_DEPTH: usize = 24;
+pub const MAX_DEPTH: usize = 24;
 /// How the TOML parser presents a date: as a table with this one key.
 const TOML_DATE_KEY: &str = "$__toml_private_datetime";
 
-#[derive(Default)]
+#[derive(Clone)]
 pub enum Value {
     /// Not read: the input ended, or is nested too deeply.
-    #[default]
     Missing,
     Null,
     Boolean,
@@ -29,7 +28,7 @@ pub enum Value {
 pub fn describe(text: &str, is_cut: bool, data: &mut DataShape) {
     let (values, bad_line) = match data.format {
         Format::Toml => from_toml(text),
-        Format::Yaml => from_yaml(text),
+        Format::Yaml => yaml::documents(text),
         _ => from_json(text, is_cut),
     };
     match (data.format, values.len()) {
@@ -53,17 +52,6 @@ fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
-fn from_yaml(text: &str) -> (Vec<Value>, Option<usize>) {
-    let mut documents = Vec::new();
-    for document in serde_saphyr::iter_from_str(text) {
-        match document {
-            Ok(value) => documents.push(value),
-            Err(error) => return (documents, Some(error.location().map_or(1, |at| at.line() as usize))),
-        }
-    }
-    (documents, None)
-}
-
 /// One value, or a sequence of them.
 fn from_json(text: &str, is_cut: bool) -> (Vec<Value>, Option<usize>) {
     let mut reader = serde_json::Deserializer::from_str(text);
@@ -77,7 +65,7 @@ fn from_json(text: &str, is_cut: bool) -> (Vec<Value>, Option<usize>) {
             Err(error) if error.is_eof() && is_cut => break,
             Err(error) => {
                 return match jsonc_parser::parse_to_serde_value(text, &Default::default()) {
-                    Ok(with_comments) if values.len() == 1 => (vec![with_comments], None),
+                    Ok(with_comments) => (vec![with_comments], None),
                     _ => (values, Some(error.line())),
                 };
             }

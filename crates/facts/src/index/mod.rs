@@ -108,6 +108,12 @@ impl<'a> Index<'a> {
         let overdue = file_count > ALWAYS_SWEPT && age > SWEEP_INTERVAL_MS;
         let sweep = overdue || file_count <= ALWAYS_SWEPT || deadline.0.is_none();
         let scanned = Refresh { root, families, near, sweep, deadline: deadline.share(65) }.run(&mut dirs);
+        // Whoever imports an ignored file is likely ignored with it.
+        let home = dirs
+            .iter()
+            .find(|dir| dir.path == near)
+            .filter(|dir| !dir.files.is_empty() || !dir.subdirs.is_empty());
+        let is_in_view = home.is_some() || !root.join(target).exists();
         let swept = sweep && listed && scanned;
         if swept {
             families.iter().for_each(|&family| sweeps[family as usize] = now);
@@ -122,7 +128,7 @@ impl<'a> Index<'a> {
             store,
             dirs,
             deadline,
-            complete: Cell::new(listed && scanned),
+            complete: Cell::new(listed && scanned && is_in_view),
             stale_ms: if sweep { 0 } else { age.max(1) },
             manifests: RefCell::default(),
             namesakes: RefCell::default(),
