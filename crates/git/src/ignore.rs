@@ -1,7 +1,6 @@
 //! Git's ignore rules, applied without a process.
 
 use std::collections::HashMap;
-use std::env;
 use std::path::PathBuf;
 use std::sync::{Arc, RwLock};
 
@@ -23,16 +22,7 @@ pub struct Excludes(pub String);
 impl Excludes {
     /// `global` is the value of `core.excludesFile`, for callers that can afford to ask git.
     pub fn read(repo: &Repo, global: Option<PathBuf>) -> Self {
-        let config_home =
-            || env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).or(Some(env::home_dir()?.join(".config")));
-        let global = global.or_else(|| Some(config_home()?.join("git/ignore")));
-        let files = global.into_iter().chain([repo.common_dir.join("info/exclude")]);
-        Self(
-            files
-                .filter_map(|file| files::read_text(&file, MAX_RULES_FILE).ok())
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )
+        Self(repo.outer_rules(global, "ignore", "exclude"))
     }
 }
 

@@ -34,6 +34,11 @@ impl RepoPath {
         self.0.is_empty()
     }
 
+    /// Whether it stays inside the working tree and out of `.git`. A crafted tree or glob can hold any name.
+    pub fn is_safe(&self) -> bool {
+        !self.0.split_str("/").any(|name| matches!(name, b"" | b"..") || name.eq_ignore_ascii_case(b".git"))
+    }
+
     pub fn file_name(&self) -> &BStr {
         self.0.rsplit_once_str("/").map_or(self.as_bstr(), |(_, name)| name.as_bstr())
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use bstr::ByteSlice;
 use gateguard_host::{files, paths};
 
 use crate::{Git, ObjectFormat, RepoPath};
@@ -55,6 +56,51 @@ impl Repo {
 
     pub fn is_linked_worktree(&self) -> bool {
         self.git_dir != self.common_dir
+    }
+
+    /// Git's name for a linked worktree; the main one has none.
+    pub fn worktree_name(&self) -> Option<String> {
+        let name = self.git_dir.file_name().filter(|_| self.is_linked_worktree())?;
+        Some(name.to_string_lossy().into_owned())
+    }
+
+    /// Every working tree of the repository that still exists.
+    pub fn worktrees(&self) -> crate::Result<Vec<Self>> {
+        let listing = self.git(["worktree", "list", "--porcelain", "-z"]).bytes()?;
+        let roots = crate::nul_separated(&listing).filter_map(|field| field.strip_prefix(b"worktree "));
+        let others = roots.filter_map(|root| Self::at(&paths::real(&root.to_path_lossy()).ok()?));
+        Ok([self.clone()].into_iter().chain(others.filter(|other| other != self)).collect())
+    }
+
+    /// Git's effective settings, weakest first, with keys as `git config` spells them.
+    pub fn config(&self) -> crate::Result<Vec<(String, String)>> {
+        let listing = self.git(["config", "--list", "-z"]).bytes()?;
+        let setting = |field: &[u8]| {
+            let (key, value) = field.split_once_str("\n").unwrap_or((field, b"true"));
+            (key.to_str_lossy().into_owned(), value.to_str_lossy().into_owned())
+        };
+        Ok(crate::nul_separated(&listing).map(setting).collect())
+    }
+
+    /// Ignore or attribute rules from outside the working tree, weakest first: the user's file (`configured`, else
+    /// `default_name` in git's config directory), then `info_name` in `.git/info`.
+    pub fn outer_rules(&self, configured: Option<PathBuf>, default_name: &str, info_name: &str) -> String {
+        let config_home =
+            || env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).or(Some(env::home_dir()?.join(".config")));
+        let users = configured.or_else(|| Some(config_home()?.join("git").join(default_name)));
+        let both = users.into_iter().chain([self.common_dir.join("info").join(info_name)]);
+        both.filter_map(|file| files::read_text(&file, 16 << 20).ok()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Where git looks for this worktree's hooks.
+    pub fn hooks_dir(&self) -> crate::Result<PathBuf> {
+        // A value from the command line or the environment, such as our own, holds for one call only.
+        let values =
+            self.git(["config", "--show-scope", "--type=path", "--get-all", "core.hooksPath"]).text()?;
+        let mut stored =
+            values.lines().filter_map(|line| line.split_once('\t')).filter(|(scope, _)| *scope != "command");
+        let Some((_, dir)) = stored.next_back() else { return Ok(self.common_dir.join("hooks")) };
+        Ok(paths::resolve(&self.root, dir))
     }
 
     /// A git command at the top of this working tree, whatever repository the environment names.

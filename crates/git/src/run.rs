@@ -8,6 +8,8 @@ use std::thread;
 
 use bstr::ByteSlice;
 
+use crate::Oid;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("could not run git: {0}")]
@@ -102,6 +104,11 @@ impl Git {
     /// Standard output without its last newline.
     pub fn text(self) -> Result<String> {
         Ok(self.bytes()?.trim_end().to_str_lossy().into_owned())
+    }
+
+    /// The object id that starts each line of the output.
+    pub fn ids(self) -> Result<Vec<Oid>> {
+        Ok(self.bytes()?.lines().filter_map(|line| Oid::parse(line.fields().next()?)).collect())
     }
 
     /// For questions that git answers with "no" by failing.

@@ -10,7 +10,7 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 /// Someone else's text as one harmless line of at most `limit` characters.
 pub fn clean(text: &str, limit: usize) -> String {
     let spaced = text.trim().chars().map(|c| if c.is_whitespace() { ' ' } else { c });
-    let mut visible = spaced.filter(|&c| !c.is_control() && !is_invisible(c));
+    let mut visible = spaced.filter(|&c| !is_hidden(c));
     let mut line: String = visible.by_ref().take(limit).collect();
     if visible.next().is_some() {
         line.pop();
@@ -19,9 +19,10 @@ pub fn clean(text: &str, limit: usize) -> String {
     line
 }
 
-/// Zero-width, direction-changing and tag characters, which hide text from a person but not from a model.
-fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+/// Control, zero-width, direction-changing and tag characters, which hide text from a person but not from a model.
+pub fn is_hidden(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
 }
 
 /// One word of a POSIX shell command line.

@@ -17,6 +17,7 @@ const FIRST_READ: u64 = 1024;
 #[derive(Clone, Debug)]
 pub struct Ledger {
     path: PathBuf,
+    is_frozen: bool,
 }
 
 /// A place between two records, and what the next must continue.
@@ -29,7 +30,12 @@ pub(crate) struct Position {
 
 impl Ledger {
     pub fn in_dir(dir: &Path) -> Self {
-        Self { path: dir.join("ledger.jsonl") }
+        Self { path: dir.join("ledger.jsonl"), is_frozen: false }
+    }
+
+    /// From now on this handle treats the ledger as read-only.
+    pub fn freeze(&mut self) {
+        self.is_frozen = true;
     }
 
     pub fn path(&self) -> &Path {
@@ -43,6 +49,9 @@ impl Ledger {
     }
 
     pub fn append(&self, facts: impl IntoIterator<Item = Fact>) -> Result<()> {
+        if self.is_frozen {
+            return Err(self.failed(ErrorKind::PermissionDenied.into()));
+        }
         let file =
             OpenOptions::new().read(true).write(true).open(&self.path).map_err(|cause| self.failed(cause))?;
         let length = file.lock().and_then(|()| file.metadata()).map_err(|cause| self.failed(cause))?.len();

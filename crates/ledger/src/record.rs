@@ -30,12 +30,12 @@ pub enum Fact {
         settings: String,
     },
     Step(Step),
-    /// A state that nothing explained when it was first seen.
+    /// A state that was found on disk with no step behind it.
     Sighted {
         path: RepoPath,
         state: State,
     },
-    /// One path of the commit that the next `Accepted` names.
+    /// One changed path of an accepted commit.
     Committed(Committed),
     Accepted(Accepted),
     /// These commits and their ancestors were not made under this ledger.
@@ -48,6 +48,10 @@ pub enum Fact {
         commit: Oid,
         landed: bool,
         paths: Vec<RepoPath>,
+    },
+    /// A person answers for this commit, though not for its ancestors.
+    Adopted {
+        commit: Oid,
     },
     /// Every commit accepted up to this record has its seal, if it is due one.
     Sealed {
@@ -72,11 +76,24 @@ pub struct Step {
     pub derived: Option<Provenance>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub call: Option<Call>,
+    /// The linked worktree that it happened in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
 }
 
 impl Step {
     pub fn new(path: RepoPath, before: State, after: State, credit: Credit) -> Self {
-        Self { path, before, after, credit, whole: false, sources: Vec::new(), derived: None, call: None }
+        Self {
+            path,
+            before,
+            after,
+            credit,
+            whole: false,
+            sources: Vec::new(),
+            derived: None,
+            call: None,
+            worktree: None,
+        }
     }
 }
 
@@ -157,6 +174,9 @@ pub struct Accepted {
     pub how: Acceptance,
     /// The digest of the policy in force.
     pub policy: String,
+    /// Part of it replays a commit that has no seal.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unsealed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -175,7 +195,7 @@ pub enum Acceptance {
 pub enum Key<'a> {
     /// Steps, sightings and committed states.
     Path(&'a RepoPath),
-    /// That it was accepted, trusted or rejected.
+    /// That it was accepted, trusted, rejected or adopted.
     Commit(&'a Oid),
     /// Its `Committed` records.
     ChangesOf(&'a Oid),
@@ -214,6 +234,7 @@ impl Fact {
                 commits.iter().map(Key::Commit).chain([kind]).collect()
             }
             Self::Rejected { commit, .. } => vec![Key::Commit(commit), Key::Rejections],
+            Self::Adopted { commit } => vec![Key::Commit(commit)],
             Self::Sealed { .. } => vec![Key::Acceptances],
         }
     }

@@ -108,7 +108,8 @@ impl View {
         })
     }
 
-    fn catch_up(&mut self) -> Result<()> {
+    /// Takes in what others have appended since.
+    pub fn catch_up(&mut self) -> Result<()> {
         self.ledger.read_on(&self.file, &mut self.end, |offset, record| {
             for key in record.fact.keys() {
                 self.unindexed.entry(key.hash()).or_default().push(offset);
