@@ -2,7 +2,10 @@
 
 mod cli;
 mod commands;
+mod hook;
 mod output;
+mod person;
+mod project;
 
 use std::process::ExitCode;
 
@@ -19,7 +22,8 @@ pub enum Outcome {
 }
 
 fn main() -> ExitCode {
-    match cli::Cli::parse().run() {
+    // Hooks run on every tool call, and building the full parser would be a good part of their time.
+    match hook::run_directly().unwrap_or_else(|| cli::Cli::parse().run()) {
         Ok(Outcome::Fine) => ExitCode::SUCCESS,
         Ok(Outcome::Found) => ExitCode::from(1),
         Ok(Outcome::Exited(code)) => ExitCode::from(code),

@@ -29,3 +29,13 @@ pub fn complain(message: impl Display) {
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
+
+/// A stored time, to the second.
+pub fn timestamp(milliseconds: u64) -> jiff::Timestamp {
+    jiff::Timestamp::from_second((milliseconds / 1000) as i64).unwrap_or_default()
+}
+
+/// "rustfmt (replayed)".
+pub fn credit(credit: &gateguard_ledger::Credit) -> String {
+    format!("{} ({})", gateguard_host::text::clean(&credit.producer, 60), credit.proof.name())
+}
