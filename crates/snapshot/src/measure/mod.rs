@@ -19,6 +19,9 @@ use crate::history::History;
 use crate::inventory::is_rebuildable;
 use crate::{Assessment, Uninsured};
 
+/// Programs that take a symlink itself, and leave the file that it leads to.
+const UNLINKERS: [&str; 3] = ["rm", "git", "rsync"];
+
 /// `repo` is the repository of the project at `project_root`. Changes nothing on disk.
 pub fn measure(
     destructions: &[Destruction],
@@ -61,7 +64,9 @@ impl Survey<'_> {
         match &destruction.loss {
             Loss::Paths { targets, partly } => {
                 self.found.partly |= partly;
-                targets.iter().for_each(|operand| self.add_operand(operand, *partly));
+                let unlinks =
+                    destruction.command.split(' ').next().is_some_and(|program| UNLINKERS.contains(&program));
+                targets.iter().for_each(|operand| self.add_operand(operand, *partly, unlinks));
             }
             Loss::Git { dir, what } => return self.add_git_loss(dir, what, &destruction.command),
             Loss::Unresolved { cwd } => return self.add_unresolved(cwd.as_deref()),
@@ -70,7 +75,7 @@ impl Survey<'_> {
         Ok(())
     }
 
-    fn add_operand(&mut self, operand: &Operand, partly: bool) {
+    fn add_operand(&mut self, operand: &Operand, partly: bool, unlinks: bool) {
         if !partly && self.found.wipe.is_none() {
             self.found.wipe = self.vital.emptied_by(operand);
         }
@@ -78,7 +83,7 @@ impl Survey<'_> {
             Operand::Path(path) => (vec![path.clone()], path.to_string_lossy().ends_with('/')),
             Operand::Glob(glob) => (operand.expand(), glob.ends_with('/')),
         };
-        let targets: Vec<_> = named.iter().flat_map(|path| reached(path, trailing_slash)).collect();
+        let targets: Vec<_> = named.iter().flat_map(|path| reached(path, trailing_slash, unlinks)).collect();
         self.found.wipe =
             self.found.wipe.or(targets.iter().find_map(|target| self.vital.lost_with(target, partly)));
         for target in targets {
@@ -155,13 +160,19 @@ impl Survey<'_> {
     }
 }
 
-/// What acting on `path` may destroy. `truncate` and `shred` go through a symlink to a file, and `rm` through
-/// one to a directory if a slash follows it.
-fn reached(path: &Path, trailing_slash: bool) -> Vec<PathBuf> {
-    let Ok(entry) = paths::real_parent(path) else { return Vec::new() };
-    let behind = entry.is_symlink().then(|| real(&entry));
-    let behind = behind.filter(|behind| behind.is_file() || trailing_slash && behind.is_dir());
-    behind.into_iter().chain([entry]).collect()
+/// What acting on `path` may destroy. Any program goes through a symlink to a directory if a slash follows it;
+/// one that writes, such as `truncate` or `shred`, also through a symlink to a file.
+fn reached(path: &Path, trailing_slash: bool, unlinks: bool) -> Vec<PathBuf> {
+    match paths::real_parent(path) {
+        Ok(link) if link.is_symlink() => {
+            let behind = real(&link);
+            let goes_through = if behind.is_dir() { trailing_slash } else { !unlinks && behind.is_file() };
+            goes_through.then_some(behind).into_iter().chain([link]).collect()
+        }
+        // On a file system that ignores case, this gives the name's true spelling.
+        Ok(entry) => vec![real(&entry)],
+        Err(_) => Vec::new(),
+    }
 }
 
 fn real(path: &Path) -> PathBuf {

@@ -71,7 +71,7 @@ fn what_lies_behind_a_symlink_is_saved_where_the_command_reaches_it() {
     world.sh("ln -s config.toml to-file; ln -s app to-dir");
     assert_round_trip(&world, ": > to-file", removal(&world, &["to-file"]));
     assert_round_trip(&world, "rm -f to-dir/*.py", removal(&world, &["to-dir/"]));
-    assert_eq!(assess(&world, removal(&world, &["to-dir"])).files, 1);
+    assert_eq!(assess_command(&world, "rm -r to-*", [removal(&world, &["to-*"])]).files, 2);
 }
 
 #[test]
