@@ -1,6 +1,7 @@
 //! Shell globs over absolute paths: `*` skips dot files, `**` crosses directories, `\` quotes.
 
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use gix_glob::wildmatch::Mode;
@@ -9,6 +10,8 @@ use crate::Operand;
 
 /// Directory entries that one expansion may look at.
 const MAX_ENTRIES: usize = 500_000;
+const MAX_CHOICES: usize = 256;
+const MAX_BRACED_BYTES: usize = 1024;
 
 impl Operand {
     /// A path stands for itself, whether or not it exists; a glob for its matches on disk, sorted.
@@ -128,6 +131,16 @@ pub(crate) fn has_wildcard(pattern: &str) -> bool {
     false
 }
 
+/// A pattern that matches only `text`.
+pub(crate) fn escape(text: &str) -> String {
+    let mut pattern = String::with_capacity(text.len());
+    for character in text.chars() {
+        pattern.extend(matches!(character, '*' | '?' | '[' | ']' | '\\').then_some('\\'));
+        pattern.push(character);
+    }
+    pattern
+}
+
 fn unescape(pattern: &str) -> String {
     let mut escaped = false;
     let kept = pattern.chars().filter(|&c| {
@@ -140,4 +153,41 @@ fn unescape(pattern: &str) -> String {
 /// A path as text, with `/` between its parts.
 pub(crate) fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// `a{b,c}` as `ab` and `ac`, `{1..3}` as three numbers. Past a few hundred, a choice becomes `*`.
+pub(crate) fn expand_braces(text: &str) -> Vec<String> {
+    let (mut pending, mut done) = (vec![text.to_owned()], Vec::new());
+    while let Some(text) = pending.pop() {
+        let Some((range, mut choices)) = first_choice(&text) else {
+            done.push(text);
+            continue;
+        };
+        if pending.len() + done.len() + choices.len() > MAX_CHOICES {
+            choices = vec!["*".into()];
+        }
+        let (before, after) = (&text[..range.start], &text[range.end..]);
+        pending.extend(choices.iter().rev().map(|choice| format!("{before}{choice}{after}")));
+    }
+    done
+}
+
+/// The innermost braces that hold a choice, and what they offer.
+fn first_choice(text: &str) -> Option<(Range<usize>, Vec<String>)> {
+    let mut open = None;
+    text.bytes().enumerate().take(MAX_BRACED_BYTES).find_map(|(index, byte)| {
+        open = if byte == b'{' { Some(index) } else { open };
+        let start = open.take_if(|_| byte == b'}')?;
+        let inside = &text[start + 1..index];
+        let choices = match inside.split_once("..") {
+            _ if inside.contains(',') => inside.split(',').map(str::to_owned).collect(),
+            Some((first, last)) => {
+                let width = if first.starts_with('0') { first.len() } else { 0 };
+                let numbers = first.parse::<u32>().ok()?..=last.parse().ok()?;
+                numbers.take(MAX_CHOICES + 1).map(|number| format!("{number:0width$}")).collect()
+            }
+            None => return None,
+        };
+        Some((start..index + 1, choices))
+    })
 }

@@ -1,0 +1,67 @@
+//! The scripts, patches and SQL files that a call uses: as the call itself writes them, else from disk.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use gateguard_host::{files, text};
+
+const MAX_FILE_BYTES: usize = 1 << 20;
+const MAX_TOTAL_BYTES: usize = 4 << 20;
+const MAX_FILES: usize = 256;
+/// Enough to tell a program from a script.
+const HEAD_BYTES: u64 = 512;
+
+#[derive(Default)]
+pub struct Disk {
+    written: BTreeMap<PathBuf, Written>,
+    bytes_read: usize,
+    files_read: usize,
+    /// A file went unread because too much had been read before it.
+    pub overdrawn: bool,
+}
+
+struct Written {
+    /// The text follows what is on disk now.
+    appends: bool,
+    text: String,
+}
+
+impl Disk {
+    pub fn record(&mut self, path: PathBuf, text: &str, appends: bool) {
+        let written = self.written.entry(path).or_insert(Written { appends, text: String::new() });
+        if !appends {
+            *written = Written { appends, text: String::new() };
+        }
+        written.text.push_str(text);
+    }
+
+    /// The first MiB of a text file.
+    pub fn read(&mut self, path: &Path) -> Option<String> {
+        if self.bytes_read > MAX_TOTAL_BYTES || self.files_read > MAX_FILES {
+            self.overdrawn = true;
+            return None;
+        }
+        let text = match self.written.get(path) {
+            Some(Written { appends: true, text }) => read_head(path).unwrap_or_default() + text,
+            Some(written) => written.text.clone(),
+            None => read_head(path)?,
+        };
+        self.bytes_read += text.len();
+        self.files_read += 1;
+        Some(text)
+    }
+}
+
+fn read_head(path: &Path) -> Option<String> {
+    let (file, metadata) = files::open_regular(path).ok()?;
+    let mut bytes = Vec::with_capacity(HEAD_BYTES as usize);
+    (&file).take(HEAD_BYTES).read_to_end(&mut bytes).ok()?;
+    if text::decode(&bytes).contains('\0') {
+        return None;
+    }
+    if metadata.len() > HEAD_BYTES {
+        file.take(MAX_FILE_BYTES as u64 - HEAD_BYTES).read_to_end(&mut bytes).ok()?;
+    }
+    Some(text::decode(&bytes).into_owned())
+}

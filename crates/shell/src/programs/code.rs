@@ -1,0 +1,313 @@
+//! Destructive calls in Python, JavaScript, Ruby, Perl, PHP and awk.
+
+use std::collections::BTreeMap;
+
+use super::sql;
+use super::tokens::{Token, tokens};
+use crate::call::{Call, Launch};
+use crate::options::is_listed;
+use crate::value::{Origin, Stream, Value};
+use crate::{Family, Loss};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tongue {
+    Python,
+    JavaScript,
+    Ruby,
+    Perl,
+    Php,
+    Awk,
+}
+
+/// How many tokens of a call's arguments are read.
+const MAX_ARGUMENT_TOKENS: usize = 200;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    RemovesTree,
+    /// A tree only with `recursive: true`, or from `fs-extra`.
+    Removes,
+    Lists,
+    MakesTemporary,
+    Runs,
+    Queries,
+    Drops,
+    /// Every record, unless it is given a filter.
+    DeletesMany,
+}
+
+fn kind(name: &str) -> Option<Kind> {
+    Some(match name {
+        "rmtree"
+        | "rm_rf"
+        | "rm_r"
+        | "remove_dir"
+        | "remove_entry"
+        | "remove_entry_secure"
+        | "remove_tree"
+        | "rimraf"
+        | "rimrafSync"
+        | "emptyDir"
+        | "emptyDirSync"
+        | "removeSync"
+        | "deleteDirectory"
+        | "cleanDirectory" => Kind::RemovesTree,
+        "rm" | "rmSync" | "rmdir" | "rmdirSync" | "rm_f" | "remove" | "unlink" | "unlinkSync" | "delete" => {
+            Kind::Removes
+        }
+        "glob" | "rglob" | "iglob" | "globSync" | "walk" | "listdir" | "scandir" | "iterdir" | "readdir"
+        | "readdirSync" | "Dir" => Kind::Lists,
+        "mkdtemp" | "mkdtempSync" | "TemporaryDirectory" | "mktmpdir" | "tempdir" | "mkstemp" => {
+            Kind::MakesTemporary
+        }
+        "system" | "popen" | "Popen" | "run" | "call" | "check_call" | "check_output" | "getoutput"
+        | "getstatusoutput" | "exec" | "execSync" | "execFile" | "execFileSync" | "spawn" | "spawnSync"
+        | "execa" | "execaSync" | "execvp" | "shell_exec" | "passthru" | "proc_open" | "capture2"
+        | "capture3" | "sh" => Kind::Runs,
+        "execute" | "executescript" | "executemany" | "exec_driver_sql" | "query" | "raw" | "sql"
+        | "prepare" | "statement" | "unprepared" | "do" | "executeRaw" | "executeRawUnsafe" | "queryRaw"
+        | "queryRawUnsafe" | "mysqli_query" | "pg_query" => Kind::Queries,
+        "dropDatabase"
+        | "drop_database"
+        | "drop_all"
+        | "dropCollection"
+        | "drop_collection"
+        | "dropAllUsers"
+        | "dropTable"
+        | "dropTableIfExists"
+        | "drop_table"
+        | "drop_tables"
+        | "dropAllTables"
+        | "dropIfExists"
+        | "dropSchema"
+        | "flushall"
+        | "flushdb"
+        | "flushAll"
+        | "flushDb"
+        | "delete_bucket"
+        | "delete_table"
+        | "delete_db_instance"
+        | "delete_stack"
+        | "terminate_instances"
+        | "truncate_tables" => Kind::Drops,
+        "deleteMany" | "delete_many" | "delete_all" | "destroy_all" | "drop" | "truncate" => {
+            Kind::DeletesMany
+        }
+        _ => return None,
+    })
+}
+
+/// In a file on disk (`stored`) we can't tell which code will run, so only what it names outright counts.
+pub fn scan(call: &mut Call, text: &str, tongue: Tongue, stored: bool) {
+    let tokens = tokens(text, tongue);
+    let mut scanner = Scanner {
+        call,
+        tokens: &tokens,
+        tongue,
+        stored,
+        variables: BTreeMap::new(),
+        lists: false,
+        extra_fs: text.contains("fs-extra"),
+    };
+    scanner.lists =
+        tokens.iter().any(|token| matches!(token, Token::Name(name) if kind(name) == Some(Kind::Lists)));
+    scanner.lists |= tongue == Tongue::Perl && text.contains("unlink <");
+    (0..tokens.len()).for_each(|at| scanner.visit(at));
+}
+
+struct Scanner<'a, 'b> {
+    call: &'a mut Call<'b>,
+    tokens: &'a [Token<'a>],
+    tongue: Tongue,
+    stored: bool,
+    variables: BTreeMap<&'a str, Value>,
+    /// Somewhere the code lists a directory.
+    lists: bool,
+    extra_fs: bool,
+}
+
+impl<'a> Scanner<'a, '_> {
+    fn visit(&mut self, at: usize) {
+        let name = match self.tokens[at] {
+            Token::Shell(command) => return self.launch(Launch::bash(command)),
+            Token::Name(name) => name,
+            _ => return,
+        };
+        let after = &self.tokens[at + 1..];
+        if let [Token::Mark(b'='), rest @ ..] = after
+            && rest.first() != Some(&Token::Mark(b'='))
+        {
+            let value = self.value(enclosed(rest, true));
+            self.variables.insert(name, value);
+        }
+        let defines =
+            at > 0 && matches!(self.tokens[at - 1], Token::Name("def" | "function" | "sub" | "import"));
+        let Some(kind) = kind(name).filter(|_| !defines) else { return };
+        let arguments = match after {
+            [Token::Mark(b'('), rest @ ..] => enclosed(rest, false),
+            [Token::Text(..), ..] => enclosed(after, true),
+            _ if matches!(self.tongue, Tongue::Ruby | Tongue::Perl) || name == "rmtree" => {
+                enclosed(after, true)
+            }
+            _ => return,
+        };
+        self.called(kind, name, at, arguments);
+    }
+
+    fn called(&mut self, kind: Kind, name: &str, at: usize, arguments: &[Token<'a>]) {
+        let receiver = &self.tokens[at.saturating_sub(12)..at];
+        let receiver =
+            receiver.rsplit(|token| matches!(token, Token::Mark(b'\n' | b';'))).next().unwrap_or_default();
+        let on = |names: &str| {
+            receiver.iter().any(|token| matches!(token, Token::Name(name) if is_listed(names, name)))
+        };
+        let is_empty = arguments.iter().all(|token| matches!(token, Token::Mark(b'{' | b'}')));
+        let is_recursive = arguments
+            .windows(3)
+            .any(|three| matches!(three, [Token::Name("recursive"), _, Token::Name("true")]));
+        let wipes_records = match (kind, name) {
+            (Kind::Drops, _) => true,
+            (Kind::DeletesMany, "drop") => is_empty && matches!(receiver.last(), Some(Token::Mark(b'.'))),
+            (Kind::DeletesMany, "truncate") => is_empty && self.tongue == Tongue::Php,
+            (Kind::DeletesMany, _) => is_empty && !on("where filter"),
+            (Kind::Removes, "remove") => is_empty && on("db"),
+            (Kind::Removes, "delete") => is_empty && on("all query") && !on("filter filter_by where"),
+            _ => false,
+        };
+        match kind {
+            _ if wipes_records && !self.stored => {
+                self.call.destroy(Family::Database, "drops or empties stored data", Loss::External)
+            }
+            Kind::RemovesTree => self.remove_tree(arguments),
+            Kind::Removes if is_recursive || (self.extra_fs && name == "remove") => {
+                self.remove_tree(arguments)
+            }
+            Kind::Removes
+                if self.lists
+                    && !self.stored
+                    && (name.starts_with("unlink") || name == "rmSync" || on("os File FileUtils fs"))
+                    && name != "rmdir" =>
+            {
+                self.call.destroy_files("deletes every file that it lists", &[&Value::many([])], false);
+            }
+            Kind::Runs => self.run(arguments),
+            _ => {}
+        }
+        if matches!(kind, Kind::Queries | Kind::Runs) && !self.stored {
+            let texts = arguments
+                .iter()
+                .filter_map(|token| token.string().or_else(|| Some(self.variable(*token)?.text.clone())));
+            let joined = texts.collect::<Vec<_>>().join(" x ");
+            // `truncate` is a program too.
+            if let Some(summary) =
+                sql::destruction(&joined).filter(|_| kind == Kind::Queries || is_listed("exec run", name))
+            {
+                self.call.destroy(Family::Database, summary, Loss::External);
+            }
+        }
+    }
+
+    fn remove_tree(&mut self, arguments: &[Token<'a>]) {
+        let first = enclosed(arguments, true);
+        let target = self.value(
+            first
+                .split(|token| *token == Token::Mark(b','))
+                .next()
+                .filter(|one| !one.contains(&Token::Mark(b'(')))
+                .unwrap_or(first),
+        );
+        if target.is_known() || !self.stored {
+            self.call.destroy_files("deletes a directory with all that is in it", &[&target], false);
+        }
+    }
+
+    /// A command line in one string, or a program and its arguments in several.
+    fn run(&mut self, arguments: &[Token<'a>]) {
+        let is_keyword = |pair: &[Token]| {
+            matches!(pair, [Token::Name(_), Token::Mark(b'=' | b':')] | [Token::Mark(b'{'), _])
+        };
+        let (positional, keywords) =
+            arguments.split_at(arguments.windows(2).position(is_keyword).unwrap_or(arguments.len()));
+        let pieces = positional.split(|token| matches!(token, Token::Mark(b',' | b'[' | b']' | b'\n')));
+        let words: Vec<_> = pieces.filter(|piece| !piece.is_empty()).map(|piece| self.value(piece)).collect();
+        if words.is_empty() || (self.stored && !words.iter().all(Value::is_known)) {
+            return;
+        }
+        let mut launch = match &words[..] {
+            [line, ..] if line.text.contains(' ') => Launch::bash(&line.text),
+            _ => Launch::words(words),
+        };
+        if let Some(at) = keywords.iter().position(|token| matches!(token, Token::Name("cwd" | "chdir"))) {
+            let dir = keywords[at + 1..]
+                .get(1..)
+                .unwrap_or_default()
+                .split(|token| matches!(token, Token::Mark(b',' | b'}')))
+                .next();
+            launch.place = Some(self.call.place.enter(&self.value(dir.unwrap_or_default())));
+        }
+        self.launch(launch);
+    }
+
+    fn launch(&mut self, launch: Launch) {
+        self.call.does.launches.push(Launch { hidden: true, stdin: Some(Stream::Unknown), ..launch });
+    }
+
+    fn variable(&self, token: Token) -> Option<&Value> {
+        if let Token::Name(name) = token {
+            self.variables.get(name).filter(|value| value.text.len() < 4096)
+        } else {
+            None
+        }
+    }
+
+    /// What an expression comes to. The parts that aren't known are written as shell variables.
+    fn value(&self, expression: &[Token<'a>]) -> Value {
+        let is_temporary = |token: &Token| match token {
+            Token::Name(name) if kind(name) == Some(Kind::MakesTemporary) => true,
+            _ => self.variable(*token).is_some_and(|value| value.origin == Origin::Temporary),
+        };
+        let is_decoration = |token: &&Token| {
+            matches!(
+                token,
+                Token::Mark(b'(' | b')' | b'$' | b'.')
+                    | Token::Name("Path" | "pathlib" | "str" | "Pathname" | "new" | "split" | "shlex")
+            )
+        };
+        let bare: Vec<_> = expression.iter().filter(|token| !is_decoration(token)).collect();
+        match bare[..] {
+            _ if expression.iter().any(is_temporary) => Value::new("$(mktemp)", Origin::Temporary),
+            [token @ Token::Text(_, false)] => Value::known(token.string().unwrap_or_default()),
+            [token] if let Some(value) = self.variable(*token) => value.clone(),
+            _ => {
+                let pieces = bare.iter().filter(|token| !matches!(token, Token::Mark(_)));
+                let text: String = pieces
+                    .map(|token| token.string().map_or("$value".into(), |text| hide_fields(&text)))
+                    .collect();
+                Value::new(if text.is_empty() { "$value".into() } else { text }, Origin::Unknown)
+            }
+        }
+    }
+}
+
+/// `{name}`, `#{name}` and `%s` stand for values that we don't have.
+fn hide_fields(text: &str) -> String {
+    text.replace("${", "{")
+        .replace("#{", "{")
+        .replace("{}", "{0x}")
+        .replace('{', "${")
+        .replace("%s", "$value")
+}
+
+/// The tokens up to the bracket that closes them, or with `to_line_end` to the end of the statement.
+fn enclosed<'a, 't>(tokens: &'a [Token<'t>], to_line_end: bool) -> &'a [Token<'t>] {
+    let (tokens, mut depth) = (&tokens[..tokens.len().min(MAX_ARGUMENT_TOKENS)], 0);
+    let end = tokens.iter().position(|token| {
+        match token {
+            Token::Mark(b'(' | b'[' | b'{') => depth += 1,
+            Token::Mark(b')' | b']' | b'}') => depth -= 1,
+            _ => {}
+        }
+        depth < 0 || (depth == 0 && to_line_end && matches!(token, Token::Mark(b'\n' | b';')))
+    });
+    &tokens[..end.unwrap_or(tokens.len())]
+}

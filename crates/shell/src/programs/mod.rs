@@ -1,0 +1,110 @@
+//! What each program does with its arguments.
+
+mod code;
+mod databases;
+mod editors;
+mod files;
+mod find;
+mod gateguard;
+mod git;
+mod git_files;
+mod interpreters;
+mod network;
+mod output;
+mod packages;
+mod patch;
+mod powershell;
+mod rules;
+mod search;
+mod shells;
+mod sql;
+mod tokens;
+mod windows;
+mod xargs;
+
+pub use output::dirname;
+
+use crate::Role;
+use crate::call::Call;
+use crate::syntax::Language;
+use crate::table::Section;
+
+/// A program in one of these is the one that its name says.
+const SYSTEM_DIRECTORIES: &str =
+    "/bin/ /sbin/ /usr/ /opt/homebrew/ /nix/store/ /run/current-system/ /snap/bin/";
+
+type Handler = fn(&mut Call);
+
+pub fn describe(call: &mut Call) {
+    let path = &call.program.text;
+    let is_own = path.contains('/')
+        && !SYSTEM_DIRECTORIES.split(' ').any(|dir| path.starts_with(dir) && !path.contains(".."));
+    let was_read = (is_own || call.name.ends_with(".ps1") || call.language != Language::Bash)
+        && shells::run_as_script(call);
+    if was_read && Section::of(call.name).is_none() {
+        return;
+    }
+    let launches = call.does.launches.len();
+    by_name(call);
+    let is_impostor =
+        is_own && call.name != "gateguard" && (call.does.role() == Role::Transparent || launches > 0);
+    if is_impostor || !call.program.is_known() {
+        call.set_role(Role::Opaque);
+        call.does.search = None;
+    }
+}
+
+fn by_name(call: &mut Call) {
+    let windows = || windows::handler(call).or_else(|| powershell::handler(call));
+    if let Some(handler) = windows().or_else(|| handler(call.name)) {
+        handler(call);
+    } else {
+        rules::apply_table(call);
+    }
+}
+
+fn handler(name: &str) -> Option<Handler> {
+    // Homebrew puts a `g` before GNU's tools, and interpreters carry their version.
+    Some(match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+        "rm" | "grm" | "unlink" => files::remove,
+        "cp" | "gcp" | "mv" | "gmv" => files::transfer,
+        "ln" => files::link,
+        "touch" => files::touch,
+        "chmod" => files::chmod,
+        "mkdir" => files::make_directory,
+        "tee" => files::tee,
+        "dd" | "dcfldd" | "gdd" => files::dd,
+        "rsync" => files::rsync,
+        "sed" | "gsed" => editors::sed,
+        "awk" | "gawk" | "mawk" | "nawk" => editors::awk,
+        "patch" => patch::patch,
+        "echo" => output::echo,
+        "printf" => output::printf,
+        "cat" | "head" | "tail" | "nl" | "bat" | "batcat" | "tac" | "less" | "more" => output::show,
+        "pwd" | "dirname" | "basename" | "realpath" | "readlink" | "which" => output::path,
+        "mktemp" | "tempfile" => output::mktemp,
+        "base" if name == "base64" => output::base64,
+        "rg" | "ag" | "ack" => search::ripgrep,
+        "grep" | "egrep" | "fgrep" | "ggrep" => search::grep,
+        "ls" | "ll" | "dir" => search::ls,
+        "tree" => search::tree,
+        "find" | "gfind" | "bfs" => find::find,
+        "fd" | "fdfind" => find::fd,
+        "xargs" | "gxargs" => xargs::xargs,
+        "parallel" => xargs::parallel,
+        "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "fish" | "csh" | "tcsh" => shells::posix,
+        "eval" => shells::eval,
+        "" | "source" if matches!(name, "." | "source") => shells::source,
+        "pwsh" | "powershell" => shells::powershell,
+        "cmd" => shells::cmd,
+        "npm" | "pnpm" | "yarn" | "bun" => packages::run,
+        "python" | "pypy" | "py" | "ipython" | "node" | "nodejs" | "tsx" | "ts-node" | "ruby" | "perl"
+        | "php" => interpreters::run,
+        "sqlite" | "duckdb" | "sqlcipher" => databases::embedded,
+        "curl" | "http" | "https" | "xh" | "wget" => network::request,
+        "gateguard" => gateguard::run,
+        "git" => git::run,
+        _ if name.starts_with("git-") => git::run,
+        _ => return None,
+    })
+}

@@ -1,0 +1,38 @@
+//! HTTP clients, where a request deletes something on a server.
+
+use super::databases;
+use crate::call::Call;
+use crate::{Family, Loss};
+
+const CURL_VALUED: &str = "-X --request --method -H --header -d --data --data-raw --data-binary --data-urlencode --json -u --user \
+    -o --output -A -b -c -e -F -m --max-time -w --write-out -x -T --url";
+/// Elasticsearch, CouchDB, Qdrant, Meilisearch, Typesense, Solr, etcd, Consul and RabbitMQ.
+const STORE_PORTS: [&str; 9] =
+    [":9200", ":5984", ":6333", ":7700", ":8108", ":8983", ":2379", ":8500", ":15672"];
+const CLICKHOUSE_PORT: &str = ":8123";
+
+pub fn request(call: &mut Call) {
+    let options = call.options(CURL_VALUED);
+    let words = options.words();
+    let urls: Vec<_> =
+        words.iter().copied().chain(options.values("--url")).map(|url| url.text.as_str()).collect();
+    let method =
+        options.value("-X --request --method").or(words.first().copied().filter(|_| call.name != "curl"));
+    let deletes = method.is_some_and(|method| method.text.eq_ignore_ascii_case("DELETE"));
+    if urls.iter().any(|url| url.contains("/_delete_by_query"))
+        || (deletes && !urls.iter().any(|url| is_own_app(url)))
+    {
+        call.destroy(Family::Infrastructure, "deletes data on a server", Loss::External);
+    } else if urls.iter().any(|url| url.contains(CLICKHOUSE_PORT)) {
+        let bodies: Vec<_> =
+            options.texts("-d --data --data-raw --data-binary").chain(call.input()).collect();
+        bodies.iter().for_each(|body| databases::statements(call, body));
+    }
+}
+
+/// Trying the endpoints of a server under development is everyday work.
+fn is_own_app(url: &str) -> bool {
+    let host = url.split_once("://").map_or(url, |(_, rest)| rest);
+    ["localhost", "127.0.0.1", "0.0.0.0", "[::1]", ":"].iter().any(|local| host.starts_with(local))
+        && !STORE_PORTS.iter().any(|port| host.contains(port))
+}
