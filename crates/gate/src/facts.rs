@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use gateguard_facts::{Coverage, DataShape, Facts, Location, Request, gather};
+use gateguard_facts::{Coverage, DataShape, Facts, Location, NameUse, Request, gather};
 use gateguard_host::{paths, text};
 
 use crate::file_rules::Finding;
@@ -89,9 +89,11 @@ pub fn about(gate: &Gate, finding: &Finding, whose: &str, deadline: Instant) -> 
     let partial = facts.coverage != Coverage::Complete;
     if target.class() == Class::Code && !target.is_new() {
         lines.extend(importers(&facts, whose));
+        let relayed = format!("Through re-exports{whose}");
+        lines.extend(Fact::places(relayed, &facts.indirect_importers, partial));
         lines.extend(public_names(&facts, names, whose));
         supplied.importers = !facts.importers.is_empty();
-        supplied.no_importers = !partial;
+        supplied.no_importers = !partial && facts.uses.iter().all(|name| name.used_in.is_empty());
         supplied.names = !names.is_empty();
     }
     let shape = |shape: &DataShape| Fact::sentence("Data shape", format!("{shape:.LONGEST_SHAPE$}"));
@@ -110,7 +112,8 @@ pub fn about(gate: &Gate, finding: &Finding, whose: &str, deadline: Instant) -> 
 
 /// Tests are listed on their own line.
 fn importers(facts: &Facts, whose: &str) -> Option<Fact> {
-    let title = format!("Importers{whose}");
+    let title =
+        format!("Importers{}{whose}", if facts.language == Some("go") { " of its package" } else { "" });
     let others: Vec<_> =
         facts.importers.iter().filter(|place| !facts.tests.contains(place)).cloned().collect();
     let otherwise = match facts.coverage {
@@ -127,7 +130,13 @@ fn importers(facts: &Facts, whose: &str) -> Option<Fact> {
 fn public_names(facts: &Facts, changed: &[String], whose: &str) -> Vec<Fact> {
     let mut lines =
         Vec::from_iter(Fact::list(format!("Public names changed{whose}"), changed.iter().cloned()));
-    let used = facts.uses.iter().filter(|name| !name.used_in.is_empty() && changed.contains(&name.name));
+    // In Go and C a file has users that don't import it.
+    let tells_more =
+        |name: &&NameUse| name.used_in.iter().any(|user| facts.importers.iter().all(|i| i.path != user.path));
+    let used = facts
+        .uses
+        .iter()
+        .filter(|name| tells_more(name) || (changed.contains(&name.name) && !name.used_in.is_empty()));
     lines.extend(used.take(MOST_NAMES).filter_map(|name| {
         Fact::places(format!("Uses of `{}`", text::clean(&name.name, 60)), &name.used_in, facts.uses_partial)
     }));

@@ -41,7 +41,7 @@ pub use decision::Decision;
 use destructive::Danger;
 use hearing::Case;
 use judgement::{Judgement, Saving};
-pub use project::{is_sensitive, project_root};
+pub use project::is_sensitive;
 pub use session::Counters;
 use session::Session;
 use target::Declared;
@@ -59,6 +59,7 @@ pub struct Gate<'a> {
     /// What was wrong with the settings. The person hears of each once a session.
     pub problems: &'a [Problem],
     pub state: &'a StateDir,
+    /// The project root: what the client names, else the repository, else the working directory.
     pub root: &'a Path,
     pub repo: Option<&'a Repo>,
     /// Present where the boundary is on.

@@ -5,19 +5,12 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use gateguard_event::Event;
 use gateguard_git::Repo;
 use gateguard_host::{os, paths};
 
 use crate::class::is_sensitive_spelling;
 
 const WORKTREES: &str = ".claude/worktrees";
-
-/// What the client names, else the repository, else the working directory.
-pub fn project_root(event: &Event) -> PathBuf {
-    let repository = || Repo::containing(&event.cwd).map(|repo| repo.root);
-    event.project_dir.clone().or_else(repository).unwrap_or_else(|| event.cwd.clone())
-}
 
 /// Whether the absolute `path` is sensitive, as written or by where it really leads.
 pub fn is_sensitive(root: &Path, path: &Path) -> bool {

@@ -2,6 +2,7 @@
 
 mod charts;
 mod page;
+mod repository;
 mod terminal;
 mod timeline;
 
@@ -12,7 +13,6 @@ use anyhow::Context;
 use gateguard_gate::summary::Summary;
 use gateguard_git::Repo;
 use gateguard_host::{StateDir, text};
-use gateguard_snapshot::{Snapshot, Store};
 
 use crate::{Outcome, output};
 
@@ -32,12 +32,6 @@ pub struct Args {
     json: bool,
 }
 
-/// What has happened in the repository that the report is made in.
-struct Project {
-    name: String,
-    snapshots: Vec<Snapshot>,
-}
-
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let state = match &args.dir {
         Some(dir) if dir.exists() && !dir.is_dir() => anyhow::bail!("{} is not a directory", shown(dir)),
@@ -47,7 +41,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let summary = Summary::read(&state)
         .with_context(|| format!("can't read the metrics in {}", shown(state.path())))?;
     if let Some(file) = &args.html {
-        let project = Repo::current().map(|repo| Project::read(&repo, &state)).transpose()?;
+        let project = Repo::current().map(|repo| repository::Project::read(&repo, &state));
         let page = page::render(&summary, project.as_ref());
         std::fs::write(file, page).with_context(|| format!("can't write {}", shown(file)))?;
     }
@@ -57,15 +51,6 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         None => terminal::write(&mut output::stdout(), &summary, &shown(state.path()))?,
     }
     Ok(Outcome::Fine)
-}
-
-impl Project {
-    fn read(repo: &Repo, state: &StateDir) -> anyhow::Result<Self> {
-        Ok(Self {
-            name: shown(Path::new(repo.root.file_name().unwrap_or_default())),
-            snapshots: Store::new(state, &repo.root).list()?,
-        })
-    }
 }
 
 fn shown(path: &Path) -> String {

@@ -2,15 +2,15 @@
 
 use gateguard_gate::summary::{SessionTally, Summary};
 use gateguard_host::text;
-use gateguard_snapshot::Snapshot;
 use jiff::Timestamp;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use super::HOW_TO_RECORD;
 use super::charts::{self, Chart, Tone, percent};
+use super::repository::Project;
 use super::timeline::{self, Timeline};
-use super::{HOW_TO_RECORD, Project};
 
-const MOST_ROWS: usize = 50;
+pub const MOST_ROWS: usize = 50;
 
 pub fn render(summary: &Summary, project: Option<&Project>) -> String {
     let page = html! {
@@ -30,7 +30,7 @@ pub fn render(summary: &Summary, project: Option<&Project>) -> String {
                 }
                 main {
                     (gate(summary))
-                    @if let Some(project) = project { (repository(project)) }
+                    @if let Some(project) = project { (project.section()) }
                 }
             }
         }
@@ -64,7 +64,7 @@ fn gate(summary: &Summary) -> Markup {
     }
 }
 
-pub fn tile(label: &str, number: u64, detail: &str) -> Markup {
+fn tile(label: &str, number: u64, detail: &str) -> Markup {
     html! { .card.tile { span { (label) } strong { (number) } span.faint { (detail) } } }
 }
 
@@ -108,7 +108,7 @@ fn columns(timeline: &Timeline) -> Markup {
     }
 }
 
-fn share(fraction: f64) -> String {
+pub fn share(fraction: f64) -> String {
     format!("{:.2}%", 100.0 * fraction)
 }
 
@@ -165,33 +165,5 @@ fn session(session: &SessionTally) -> Markup {
         td.number { (tally.counters.fact_force_denials) }
         td.number { (tally.counters.fact_force_credited) }
         td.number { (known(tally.near_misses.values().sum())) }
-    }
-}
-
-fn repository(project: &Project) -> Markup {
-    html! {
-        h2 { "This repository" span.faint { (project.name) } }
-        (table(
-            "Snapshots",
-            &["Snapshot", "Taken", "Before", "Holds", "#Size"],
-            project.snapshots.iter().map(snapshot),
-            Some("No command has needed one."),
-        ))
-    }
-}
-
-fn snapshot(snapshot: &Snapshot) -> Markup {
-    let taken = Timestamp::try_from(snapshot.taken).unwrap_or_default();
-    let more = snapshot.files.saturating_sub(3);
-    html! {
-        td { code { (snapshot.id) } }
-        td.time { (timeline::local(&taken.to_string())) }
-        td.text { code { (text::clean(&snapshot.label, 120)) } }
-        td.text {
-            (snapshot.sample[..snapshot.sample.len().min(3)].join(", "))
-            @if more > 0 { span.faint { " and " (more) " more" } }
-            @if snapshot.partial { span.faint { " (only part of the loss)" } }
-        }
-        td.number { (text::size(snapshot.bytes)) }
     }
 }
