@@ -1,6 +1,6 @@
 //! Tells the names of fields from keys and first rows that are themselves data. In doubt they are data.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::mem::discriminant;
 
 use super::date;
@@ -63,6 +63,12 @@ enum Build<'v> {
     Object(&'v str),
 }
 
+impl Build<'_> {
+    fn is_object(&self) -> bool {
+        matches!(self, Self::Object(_))
+    }
+}
+
 fn build_of<'v>(key: &Key<'v>) -> Option<Build<'v>> {
     key.values.iter().find_map(|value| match value {
         Value::Null | Value::Missing => None,
@@ -75,52 +81,73 @@ fn build_of<'v>(key: &Key<'v>) -> Option<Build<'v>> {
     })
 }
 
-/// For each of the keys found in `object_count` objects, whether it is the name of a field.
-pub fn field_names(keys: &[Key], object_count: usize, are_rows: bool) -> Vec<bool> {
-    let builds: Vec<Option<Build>> = keys.iter().map(build_of).collect();
-    let mut alike: HashMap<&Build, usize> = HashMap::new();
-    builds.iter().flatten().for_each(|build| *alike.entry(build).or_default() += 1);
-    let is_object = |build: &&Build| matches!(build, Build::Object(_));
-    let is_mixed = alike.len() > 1 && !alike.keys().all(is_object);
+/// What the keys of one place have in common.
+struct Evidence {
+    /// The values are of unlike kinds, as a record's are.
+    is_mixed: bool,
+    /// Most keys couldn't be names, or there are many and few are familiar.
+    is_map: bool,
+    /// The objects are rows that share their keys.
+    are_records: bool,
+    mostly_familiar: bool,
+}
 
-    let fit: Vec<bool> = keys.iter().map(|key| could_name_a_field(key.name)).collect();
-    let familiar: Vec<bool> =
-        keys.iter().zip(&fit).map(|(key, fits)| *fits && is_familiar(key.name)).collect();
-    let count = |flags: &[bool]| flags.iter().filter(|flag| **flag).count();
-    let is_map = 2 * count(&fit) <= keys.len();
-    // Each of `user_a`, `user_b` and `user_c` is familiar, but only by the word that they share.
-    let first_word = |key: &Key| words::split(key.name).into_iter().next();
-    let is_series =
-        !is_mixed && keys.len() > 1 && keys.iter().all(|key| first_word(key) == first_word(&keys[0]));
-    let mostly_familiar = !is_series && 3 * count(&familiar) >= 2 * keys.len();
-    let are_records = are_rows
-        && 2 * keys.iter().filter(|key| 2 * key.values.len() > object_count).count() >= keys.len().min(4);
+impl Evidence {
+    fn of(keys: &[Key], kinds: &HashSet<&Build>, object_count: usize, are_rows: bool) -> Self {
+        let fitting: Vec<&Key> = keys.iter().filter(|key| could_name_a_field(key.name)).collect();
+        let familiar = fitting.iter().filter(|key| is_familiar(key.name)).count();
+        let shared = keys.iter().filter(|key| 2 * key.values.len() > object_count).count();
+        let is_mixed = kinds.len() > 1 && !kinds.iter().all(|build| build.is_object());
+        let are_records = are_rows && 2 * shared >= keys.len().min(4) && (object_count > 1 || keys.len() > 1);
+        // Each of `user_a`, `user_b` and `user_c` is familiar, but only by the word that they share.
+        let first_word = |key: &Key| words::split(key.name).into_iter().next();
+        let is_series = keys.len() > 1 && keys.iter().all(|key| first_word(key) == first_word(&keys[0]));
+        Self {
+            is_mixed,
+            is_map: 2 * fitting.len() <= keys.len()
+                || (!are_records && keys.len() > 6 && 3 * familiar < keys.len()),
+            are_records,
+            mostly_familiar: (is_mixed || !is_series) && 3 * familiar >= 2 * keys.len(),
+        }
+    }
 
-    let judge = |(at, key): (usize, &Key)| {
-        let twins = builds[at].as_ref().map_or(0, |build| alike[build]);
-        let is_entry = match builds[at] {
-            Some(Build::Object(_)) => twins > 1 || key.name.starts_with(char::is_uppercase),
-            _ => twins > 3 && twins + 2 >= keys.len(),
+    /// `twins` counts the keys, this one included, whose values are built alike.
+    fn admits(&self, key: &Key, build: Option<&Build>, twins: usize, key_count: usize) -> bool {
+        let name = key.name;
+        let is_entry = match build {
+            Some(Build::Object(_)) => twins > 1 || name.starts_with(char::is_uppercase),
+            _ => twins > 3 && twins + 2 >= key_count && !self.mostly_familiar,
         };
         let wraps_rows =
             matches!(key.values[..], [Value::List(rows)] if matches!(rows.first(), Some(Value::Object(_))));
-        let is_wrapper = keys.len() == 1
-            && wraps_rows
-            && key.name.ends_with('s')
-            && key.name.starts_with(char::is_lowercase);
-        match () {
-            _ if !fit[at] => false,
-            _ if is_well_known(key.name) => !is_map || is_mixed,
-            _ if is_map => false,
-            _ if are_records => object_count > 1 || keys.len() > 1 || familiar[at],
-            _ if is_mixed => !is_entry || (familiar[at] && mostly_familiar),
-            _ => {
-                is_wrapper
-                    || (mostly_familiar
-                        && !key.name.contains(' ')
-                        && (familiar[at] || !is_entry && count(&familiar) > 2))
-            }
+        if !could_name_a_field(name) || (self.is_map && !(self.is_mixed && is_well_known(name))) {
+            false
+        } else if self.are_records || is_well_known(name) {
+            true
+        } else if self.mostly_familiar && !name.contains(' ') {
+            is_familiar(name) || (!is_entry && (self.is_mixed || key_count > 3))
+        } else if key_count == 1 {
+            wraps_rows && name.ends_with('s') && name.starts_with(char::is_lowercase)
+        } else {
+            self.is_mixed && !is_entry
         }
+    }
+}
+
+/// For each of the keys found in `object_count` objects, whether it is the name of a field.
+pub fn field_names(keys: &[Key], object_count: usize, are_rows: bool) -> Vec<bool> {
+    let builds: Vec<Option<Build>> = keys.iter().map(build_of).collect();
+    let evidence = Evidence::of(keys, &builds.iter().flatten().collect(), object_count, are_rows);
+    let twins_of =
+        |at: usize| (0..keys.len()).filter(|&other| builds[other] == builds[at]).collect::<Vec<_>>();
+    let admitted =
+        |at: usize| evidence.admits(&keys[at], builds[at].as_ref(), twins_of(at).len(), keys.len());
+    let admitted: Vec<bool> = (0..keys.len()).map(admitted).collect();
+    // Among entries that are data, one that happens to read like a field, such as `max`, is data too.
+    let is_outvoted = |at: usize| {
+        let twins = twins_of(at);
+        let hidden = twins.iter().filter(|&&twin| !admitted[twin]).count();
+        2 * hidden + usize::from(builds[at].as_ref().is_some_and(Build::is_object)) > twins.len()
     };
-    keys.iter().enumerate().map(judge).collect()
+    (0..keys.len()).map(|at| admitted[at] && !is_outvoted(at)).collect()
 }

@@ -103,7 +103,9 @@ fn read(root: &Path, path: String, sample: u64, is_sensitive: &dyn Fn(&Path) -> 
     };
     match format {
         _ if text.trim().is_empty() => data.notes.push("empty".into()),
-        _ if text.contains('\0') => data.notes.push("not text, or UTF-16 without a byte-order mark".into()),
+        _ if 4 * text.matches('\0').count() > text.len() => {
+            data.notes.push("not text, or UTF-16 without a byte-order mark".into())
+        }
         _ if text.starts_with("version https://git-lfs") => {
             data.notes.push("a Git LFS pointer, not the data".into())
         }

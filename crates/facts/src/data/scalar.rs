@@ -3,7 +3,8 @@
 use super::date::{Form, Forms};
 use super::value::Value;
 
-const NULLS: [&str; 9] = ["null", "none", "nil", "na", "n/a", "#n/a", "nan", "-", "\\n"];
+const NULLS: [&str; 12] =
+    ["#div/0!", "#value!", "#ref!", "null", "none", "nil", "na", "n/a", "#n/a", "nan", "-", "\\n"];
 const BOOLEANS: [&str; 4] = ["true", "false", "yes", "no"];
 const SIGNS: [char; 7] = ['$', '€', '£', '¥', '₹', '%', ' '];
 const SPACES: [char; 3] = [' ', '\u{a0}', '\u{202f}'];
@@ -77,7 +78,14 @@ impl Numbers {
         self.has_unit |= number.has_unit;
     }
 
-    fn describe(&self) -> String {
+    fn describe(&self, point_is_decimal: bool) -> String {
+        if point_is_decimal
+            && self.either == Some('.')
+            && self.decimal_marks.is_empty()
+            && self.grouping != Some('.')
+        {
+            return Self { decimal_marks: vec!['.'], ..*self }.describe(true);
+        }
         let unsettled = self.either.filter(|mark| !self.decimal_marks.contains(mark));
         let grouping = self.grouping.or(unsettled.filter(|_| !self.decimal_marks.is_empty()));
         let mut text = match (&self.decimal_marks[..], unsettled, grouping) {
@@ -101,6 +109,8 @@ pub struct Tally {
     numbers: Numbers,
     dates: Forms,
     is_quoted: bool,
+    /// `1.234` has decimals, unless other values of the column say that points group thousands.
+    point_is_decimal: bool,
     integers: usize,
     /// How many of the integers read as a date like 20260314, as Unix seconds, and as milliseconds.
     like_times: [usize; 3],
@@ -121,6 +131,11 @@ fn is_among(words: &[&str], cell: &str) -> bool {
 }
 
 impl Tally {
+    /// Where commas part the columns, the file comes from a locale with a decimal point.
+    pub fn for_column(separator: Option<char>) -> Self {
+        Self { point_is_decimal: separator == Some(','), ..Self::default() }
+    }
+
     fn note(&mut self, kind: &'static str) {
         if !self.simple.contains(&kind) {
             self.simple.push(kind);
@@ -185,7 +200,7 @@ impl Tally {
         let has = |kind| self.simple.contains(&kind);
         let mut types = self.dates.describe();
         if self.numbers.count > 0 && !(self.is_quoted && has("text")) {
-            let number = Some(self.numbers.describe())
+            let number = Some(self.numbers.describe(self.point_is_decimal))
                 .filter(|number| number != "integer")
                 .unwrap_or_else(|| self.integer());
             types.push(if self.is_quoted { format!("{number} as text") } else { number });

@@ -25,7 +25,7 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
 
 fn cell(row: &StringRecord, column: usize) -> &str {
     // After "a, " the reader takes a quote for text; a spreadsheet's ="007" keeps a code's zeros.
-    row.get(column).unwrap_or_default().trim().trim_start_matches("=\"").trim_matches('"')
+    row.get(column).unwrap_or_default().trim().trim_start_matches("=\"").trim_matches(['"', '\'', '\0'])
 }
 
 fn filled(row: &StringRecord) -> usize {
@@ -52,7 +52,19 @@ fn separator_of(text: &str) -> Option<u8> {
     };
     let present =
         SEPARATORS.into_iter().filter(|&separator| memchr::memchr(separator, text.as_bytes()).is_some());
-    present.rev().filter_map(agreement).max_by_key(|(agreeing, _)| *agreeing).map(|(_, separator)| separator)
+    present
+        .rev()
+        .filter_map(agreement)
+        .max_by_key(|(agreeing, _)| *agreeing)
+        .map(|(_, separator)| separator)
+        .or_else(|| is_spaced(text).then_some(b' '))
+}
+
+/// Spaces also part the words of one column of text, so they count only between numbers.
+fn is_spaced(text: &str) -> bool {
+    let rows: Vec<StringRecord> = rows(text, b' ').take(SNIFFED_ROWS).collect();
+    let is_numeric = |row: &StringRecord| row.iter().filter(|cell| cell.parse::<f64>().is_ok()).count() > 2;
+    rows.len() > 1 && rows[1..].iter().all(|row| row.len() == rows[0].len() && is_numeric(row))
 }
 
 pub fn describe(text: &str, data: &mut DataShape) {
@@ -75,6 +87,13 @@ pub fn describe(text: &str, data: &mut DataShape) {
     let has_header = is_header(first, rest, width);
     let mut body = if has_header { rest } else { &rows[titles..] };
     data.notes.extend((!has_header).then(|| "no header recognised".into()));
+    if let [second, records @ ..] = body
+        && has_header
+        && are_units(second, records)
+    {
+        data.notes.push("a line of units or descriptions follows the header".into());
+        body = records;
+    }
     if let [records @ .., last] = body
         && is_footer(last, records)
     {
@@ -82,9 +101,9 @@ pub fn describe(text: &str, data: &mut DataShape) {
         body = records;
     }
     let field = |column: usize| {
-        let mut tally = Tally::default();
+        let mut tally = Tally::for_column(data.separator);
         body.iter().for_each(|row| tally.add_cell(cell(row, column)));
-        let label = Some(cell(first, column)).filter(|label| has_header && is_label(label));
+        let label = Some(cell(first, column)).filter(|label| has_header && is_shown(label));
         let name = label.map_or_else(|| format!("column {}", column + 1), str::to_owned);
         Field { name, optional: false, shape: Shape { types: tally.types(), ..Shape::default() } }
     };
@@ -109,6 +128,18 @@ fn title_rows(rows: &[StringRecord]) -> usize {
     rows.iter().take(MAX_TITLE_ROWS.min(rows.len().saturating_sub(1))).take_while(is_title).count()
 }
 
+/// Text, and nothing else, over columns that otherwise hold numbers or dates.
+fn are_units(second: &StringRecord, records: &[StringRecord]) -> bool {
+    let is_typed_below =
+        |column: &usize| records.iter().take(SNIFFED_ROWS).all(|row| scalar::is_typed(cell(row, *column)));
+    let typed: Vec<&str> =
+        (0..second.len()).filter(is_typed_below).map(|column| cell(second, column)).collect();
+    records.len() > 1
+        && typed.len() > 1
+        && !typed.iter().any(|cell| scalar::is_typed(cell))
+        && typed.iter().any(|cell| !cell.is_empty())
+}
+
 fn is_footer(last: &StringRecord, records: &[StringRecord]) -> bool {
     let label = last.iter().map(str::trim).find(|cell| !cell.is_empty()).unwrap_or_default().to_lowercase();
     let is_total =
@@ -123,6 +154,13 @@ fn is_label(cell: &str) -> bool {
         && !PLACEHOLDERS.iter().any(|word| word.eq_ignore_ascii_case(cell))
 }
 
+/// In a header, a name may carry a number. One that is a number, such as a year, is data all the same.
+fn is_shown(cell: &str) -> bool {
+    let without_digits = cell.replace(|c: char| c.is_ascii_digit(), "");
+    is_label(cell)
+        || (cell.len() <= without_digits.len() + 4 && !scalar::is_typed(cell) && is_label(&without_digits))
+}
+
 /// Its cells would be printed, so a row counts as a header only on evidence, and any sign of data rules it out.
 fn is_header(first: &StringRecord, body: &[StringRecord], width: usize) -> bool {
     let named: Vec<usize> = (0..width).filter(|&column| !cell(first, column).is_empty()).collect();
@@ -134,7 +172,7 @@ fn is_header(first: &StringRecord, body: &[StringRecord], width: usize) -> bool 
     let known = labelled.iter().filter(|&&column| labels::is_well_known(cell(first, column))).count();
     let heads_typed_cells = |&column: &usize| {
         let typed = below(column).filter(|cell| scalar::is_typed(cell) || cell.contains('@')).count();
-        typed > 0 && 10 * typed >= 7 * below(column).count()
+        typed > 0 && 10 * typed >= 6 * below(column).count()
     };
     let typed_columns = labelled.iter().filter(|column| heads_typed_cells(column)).count();
     // Files joined end to end repeat the whole header; a value recurs on its own.
@@ -156,6 +194,7 @@ fn is_header(first: &StringRecord, body: &[StringRecord], width: usize) -> bool 
     if !others.is_empty() {
         return known > 0
             && (typed_columns > others.len()
+                || known.min(typed_columns) == labelled.len()
                 || are_periods(others.iter().map(|&column| cell(first, column))));
     }
     let text_columns_blend_in =

@@ -29,7 +29,7 @@ pub fn describe(text: &str, is_cut: bool, data: &mut DataShape) {
     let (values, bad_line) = match data.format {
         Format::Toml => from_toml(text),
         Format::Yaml => yaml::documents(text),
-        _ => from_json(text, is_cut),
+        _ => from_json(&with_finite_numbers(text), is_cut),
     };
     match (data.format, values.len()) {
         (Format::Json, 2..) => data.format = Format::Jsonl,
@@ -50,6 +50,15 @@ fn from_toml(text: &str) -> (Vec<Value>, Option<usize>) {
 
 fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
+
+/// Python writes `NaN` and `Infinity`, which JSON lacks. Only types matter here, so any decimal will do.
+fn with_finite_numbers(text: &str) -> String {
+    let spellings = ["NaN", "Infinity"].into_iter().filter(|word| text.contains(word));
+    let places = spellings.flat_map(|word| [" ", ":", "[", ",", "-"].map(|before| (before, word)));
+    places.fold(text.to_owned(), |text, (before, word)| {
+        text.replace(&[before, word].concat(), &[before, "0.0"].concat())
+    })
 }
 
 /// One value, or a sequence of them.
