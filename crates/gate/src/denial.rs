@@ -118,7 +118,7 @@ impl Draft {
                 if gate.settings.measure_loss { danger.assessment.describe() } else { String::new() };
             draft.remarks.extend(danger.insurance(gate.settings));
         }
-        draft.add_files(gate, &files, &names);
+        draft.add_files(gate, &files, &names, grounds.danger.is_some());
         if grounds.routine {
             draft.ask(&questions::ROUTINE, &messages.routine, &names);
         }
@@ -132,7 +132,7 @@ impl Draft {
         draft
     }
 
-    fn add_files(&mut self, gate: &Gate, files: &[&Finding], names: &str) {
+    fn add_files(&mut self, gate: &Gate, files: &[&Finding], names: &str, is_destructive: bool) {
         let (messages, deadline) = (&gate.settings.messages, Instant::now() + FACT_TIME);
         for (index, finding) in files.iter().enumerate() {
             let mut supplied = Supplied::default();
@@ -143,7 +143,10 @@ impl Draft {
                 (found, supplied) = facts::about(gate, finding, &whose, deadline);
                 self.facts.extend(found);
             }
-            let asked = questions::for_file(finding, finding.target.risk(gate).is_some(), supplied);
+            let asked = match finding.target.op {
+                Op::Delete if is_destructive => vec![questions::DEPENDANTS],
+                _ => questions::for_file(finding, finding.target.risk(gate).is_some(), supplied),
+            };
             self.ask(&asked, if finding.target.is_write() { &messages.write } else { &messages.edit }, names);
         }
         let risk =

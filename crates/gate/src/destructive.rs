@@ -31,6 +31,8 @@ pub enum Standing {
     AwaitsThePerson,
     /// Put to the person.
     Asked,
+    /// Passes unasked, having been measured to lose nothing.
+    Harmless,
     Passes(&'static str, Saving),
 }
 
@@ -106,7 +108,7 @@ impl Danger {
             return Ok(Standing::Passes("off", at_best));
         }
         if settings.harmless_passes && self.assessment.loses_nothing() {
-            return Ok(Standing::Passes("harmless", Saving::Nothing));
+            return Ok(Standing::Harmless);
         }
         let (stage, same_id, same_turn) = self.recall(hearing)?;
         let is_insured = settings.snapshots && self.assessment.uninsured.is_none();

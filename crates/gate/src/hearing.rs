@@ -15,7 +15,7 @@ use crate::file_rules::{self, Finding};
 use crate::judgement::{Judgement, Saving};
 use crate::listen::{self, PARENT};
 use crate::session::{Delivery, Record, Reply, Session, Subject, hash};
-use crate::target::{Declared, Risk, Target};
+use crate::target::{Declared, Op, Risk, Target};
 use crate::{Class, Decision, Gate, globs, metrics, phrases, routine};
 
 const EDITS_BEFORE_REMINDER: u64 = 3;
@@ -148,9 +148,12 @@ impl Case<'_> {
         let settings = self.gate.settings;
         let is_on = settings.shell_gate || self.shell.is_none();
         let targets = if is_on && settings.file_gate { &self.declared.targets[..] } else { &[] };
-        let findings = targets.iter().map(|target| file_rules::examine(hearing, target));
-        let findings = findings.collect::<io::Result<Vec<_>>>()?;
         let standing = self.danger.map(|danger| danger.examine(hearing)).transpose()?;
+        // What a harmless command removes has been measured to be worth nothing.
+        let matters =
+            |target: &&Target| !matches!((&standing, &target.op), (Some(Standing::Harmless), Op::Delete));
+        let findings = targets.iter().filter(matters).map(|target| file_rules::examine(hearing, target));
+        let findings = findings.collect::<io::Result<Vec<_>>>()?;
 
         let is_questioned = matches!(standing, Some(Standing::Questioned));
         let mut grounds = Grounds {
@@ -228,6 +231,7 @@ impl Case<'_> {
             Standing::Passes(reason, saving) => {
                 Judgement { saving, ..Judgement::new(Decision::Pass, reason) }
             }
+            Standing::Harmless => Judgement::new(Decision::Pass, "harmless"),
             Standing::Asked => {
                 let question =
                     format!("GateGuard: this command {summary}, and no snapshot can undo it. Run it?");

@@ -38,6 +38,13 @@ pub const ROUTINE: [Question; 2] = [
     ),
 ];
 
+/// For the files that a destructive command deletes, whatever their class.
+pub const DEPENDANTS: Question = ask(
+    "dependants",
+    "Say what still imports or refers to the files that it deletes.",
+    "what still refers to those files",
+);
+
 const IMPORTERS: Question = ask("importers", "List every file that imports this one.", "its importers");
 const OPEN_IMPORTERS: Question =
     ask("importers", "Open the importers below and say what each relies on.", "what its importers rely on");
@@ -69,11 +76,8 @@ const DATA_FITS: Question = ask(
     "that it fits the data shape",
 );
 const CALLERS: Question = ask("callers", "Name the file and line that will call this.", "what will call it");
-const NO_DUPLICATE: Question = ask(
-    "no-duplicate",
-    "Confirm that no existing file does this already.",
-    "that no existing file does this",
-);
+const NO_DUPLICATE: Question =
+    ask("no-duplicate", "Confirm that no other file does this already.", "that no other file does this");
 const NOT_THE_LOOK_ALIKES: Question = ask(
     "no-duplicate",
     "Open the similar files below and say why none of them will do.",

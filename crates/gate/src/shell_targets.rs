@@ -27,6 +27,9 @@ pub fn declared(gate: &Gate, analysis: &Analysis) -> Declared<'static> {
         analysis.writes.iter().filter_map(named_path).find(|path| is_reserved(path)).map(Path::to_owned);
     let mut targets = Vec::new();
     for write in &writes {
+        if matches!(write.effect, Effect::Remove { .. }) && is_absent(&write.path) {
+            continue;
+        }
         let target = Target::new(&territory.project, &write.path, op(write));
         if is_swept(analysis, write, || target.is_sensitive(gate) || target.is_reserved(gate)) {
             continue;
