@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod ci;
+mod lifecycle;
 mod policy;
 mod server;
 mod storage;

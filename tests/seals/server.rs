@@ -2,10 +2,14 @@
 
 use crate::*;
 
-fn guarded(team: Team) -> Team {
+pub fn guard(world: &World) {
     let hook = format!("#!/bin/sh\nHOME=/nonexistent exec '{BINARY}' verify --pre-receive\n");
-    team.world.put("../up.git/hooks/pre-receive", hook);
-    team.world.sh("chmod +x ../up.git/hooks/pre-receive");
+    world.put("../up.git/hooks/pre-receive", hook);
+    world.sh("chmod +x ../up.git/hooks/pre-receive");
+}
+
+fn guarded(team: Team) -> Team {
+    guard(&team.world);
     team
 }
 

@@ -1,5 +1,7 @@
-//! `gateguard snapshots` and `gateguard undo`.
+//! `gateguard snapshots` and `gateguard undo`, alone and after the gate.
 #![cfg(unix)]
+
+mod gated;
 
 use gateguard_host::StateDir;
 use gateguard_snapshot::Store;

@@ -87,11 +87,11 @@ impl Table {
     pub fn row<'a>(&self, work: &str, mut baseline: Baseline, mut job: impl FnMut() -> Job<'a>) {
         match self.sample(&mut job, &mut baseline) {
             Ok(sample) => println!(
-                "| {work} | {} | {} | {} | {:.2} | {} | {} | {} |",
+                "| {work} | {} | {} | {} | {} | {} | {} | {} |",
                 shown(sample.ours),
                 baseline.name,
                 shown(sample.theirs),
-                sample.ours.div_duration_f64(sample.theirs),
+                ratio(sample.ours.div_duration_f64(sample.theirs)),
                 sample.peak.map(|bytes| format!("{:.0} MB", bytes as f64 / 1e6)).unwrap_or_default(),
                 sample.rounds,
                 baseline.verdict(&sample),
@@ -137,4 +137,13 @@ fn shown(time: Duration) -> String {
         milliseconds @ ..1000.0 => format!("{milliseconds:.0} ms"),
         milliseconds => format!("{:.2} s", milliseconds / 1e3),
     }
+}
+
+fn ratio(ratio: f64) -> String {
+    let decimals = match ratio {
+        ..0.1 => 3,
+        ..10.0 => 2,
+        _ => 0,
+    };
+    format!("{ratio:.decimals$}")
 }

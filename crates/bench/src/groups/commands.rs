@@ -13,7 +13,7 @@ const REPORTS: [(&str, &str); 13] = [
     ("log src/area0/module7.ts", "agent-edit"),
     ("log --verify", ""),
     ("facts src/billable.ts", "src/area"),
-    ("explain -- rm -rf src", "src"),
+    ("explain -- dropdb", "dropdb"),
     ("snapshots", "module7.ts"),
     ("report", ""),
     ("key", "ssh-ed25519"),
