@@ -61,7 +61,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let site = Site::locate(&root);
     let mut findings = settings(&root);
     findings.extend(agents::examine(&site));
-    findings.extend(boundary::examine(repo.as_ref(), &site.state));
+    findings.extend(boundary::examine(repo.as_ref(), &site));
     findings.extend(isolation::examine(&site));
 
     let faults = findings.iter().filter(|finding| finding.status == Status::Fault).count();

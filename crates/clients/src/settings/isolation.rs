@@ -98,8 +98,12 @@ pub fn isolation(site: &Site) -> Result<Isolation, SettingsError> {
         return Ok(Isolation::Incomplete(lacking));
     }
     let mut exempt_commands = Vec::new();
-    for place in Place::ALL {
-        let settings = SettingsFile::open(site.settings_file(Client::Claude, place), site)?.value()?;
+    for file in Place::ALL
+        .map(|place| site.settings_file(Client::Claude, place))
+        .into_iter()
+        .filter(|file| file.is_file())
+    {
+        let settings = SettingsFile::open(file, site)?.value()?;
         exempt_commands.extend(
             items(&settings[SANDBOX]["excludedCommands"]).filter_map(Value::as_str).map(str::to_owned),
         );

@@ -153,11 +153,12 @@ impl Registration {
     }
 }
 
-/// One entry for each settings file that exists, client by client.
+/// One entry for each settings file that exists, client by client. Claude Code's sandbox puts a device in the
+/// place of one that doesn't.
 pub fn registrations(site: &Site) -> Vec<Result<Registration, SettingsError>> {
     let inspect = |(client, place, file): (Client, Place, PathBuf)| {
         let settings = SettingsFile::open(file.clone(), site)?.value()?;
         Ok(hooks::inspect(&settings, client, place, file))
     };
-    site.settings_files(&Place::ALL).into_iter().filter(|(.., file)| file.exists()).map(inspect).collect()
+    site.settings_files(&Place::ALL).into_iter().filter(|(.., file)| file.is_file()).map(inspect).collect()
 }
