@@ -8,10 +8,11 @@ use crate::scan::lexer::{self, Kind};
 use crate::{Facts, Location, NameUse, Request, imports, scan};
 
 /// How much source is read for a quick answer, and for a thorough one.
-const QUICK_BYTES: usize = 128 << 10;
+const QUICK_BYTES: usize = 96 << 10;
 const THOROUGH_BYTES: usize = 8 << 20;
 /// What opening a file costs, in bytes scanned.
-const OPEN_COST: usize = 2 << 10;
+const OPEN_COST: usize = 1 << 10;
+const FEW_NAMES: usize = 8;
 
 /// Also says whether files were left unread. Names that were asked for are listed even if nothing uses them.
 pub fn find(index: &Index, target: &Target, facts: &Facts, request: &Request) -> (Vec<NameUse>, bool) {
@@ -41,8 +42,9 @@ pub fn find(index: &Index, target: &Target, facts: &Facts, request: &Request) ->
         files.next_if(|_| budget > 0 && !Deadline(request.deadline).has_passed())
     {
         let text = scan::read(&index.root.join(path)).unwrap_or_default();
-        budget = budget.saturating_sub(OPEN_COST + text.len());
-        for (name, line) in first_uses(path, &text, import_line, &used) {
+        let relevant = up_to_last_mention(&text, &names);
+        budget = budget.saturating_sub(OPEN_COST + text.len() / 16 + relevant.len());
+        for (name, line) in first_uses(path, relevant, import_line, &used) {
             used.get_mut(name)
                 .into_iter()
                 .for_each(|list| list.push(Location { path: path.to_owned(), line, via: None }));
@@ -54,6 +56,17 @@ pub fn find(index: &Index, target: &Target, facts: &Facts, request: &Request) ->
     (uses, files.peek().is_some())
 }
 
+/// Searching is far cheaper than tokenizing, as long as the names are few.
+fn up_to_last_mention<'t>(text: &'t str, names: &[&str]) -> &'t str {
+    if names.len() > FEW_NAMES {
+        return text;
+    }
+    let mentions = names.iter().filter_map(|name| memchr::memmem::find_iter(text.as_bytes(), name).last());
+    mentions
+        .max()
+        .map_or("", |last| &text[..text[last..].find('\n').map_or(text.len(), |end| last + end + 1)])
+}
+
 /// For each name its first line outside the import, which says more than the import does.
 fn first_uses<'t>(
     path: &str,
@@ -62,8 +75,7 @@ fn first_uses<'t>(
     names: &HashMap<&str, Vec<Location>>,
 ) -> HashMap<&'t str, u32> {
     let mut lines = HashMap::new();
-    let may_occur = names.len() > 8 || names.keys().any(|name| text.contains(name));
-    let Some(language) = scan::lexed_as(path, text).filter(|_| may_occur) else { return lines };
+    let Some(language) = scan::lexed_as(path, text) else { return lines };
     let tokens = lexer::tokens(language, text);
     // An import's list of names runs on while its lines are indented.
     let after_import = tokens

@@ -164,16 +164,18 @@ fn is_shown(cell: &str) -> bool {
 /// Its cells would be printed, so a row counts as a header only on evidence, and any sign of data rules it out.
 fn is_header(first: &StringRecord, body: &[StringRecord], width: usize) -> bool {
     let named: Vec<usize> = (0..width).filter(|&column| !cell(first, column).is_empty()).collect();
-    let (labelled, others): (Vec<usize>, Vec<usize>) =
-        named.into_iter().partition(|&column| is_label(cell(first, column)));
     let below = |column: usize| {
         body.iter().take(4 * SNIFFED_ROWS).map(move |row| cell(row, column)).filter(|cell| !cell.is_empty())
     };
-    let known = labelled.iter().filter(|&&column| labels::is_well_known(cell(first, column))).count();
     let heads_typed_cells = |&column: &usize| {
         let typed = below(column).filter(|cell| scalar::is_typed(cell) || cell.contains('@')).count();
         typed > 0 && 10 * typed >= 6 * below(column).count()
     };
+    let names = |column: &usize| {
+        is_label(cell(first, *column)) || (is_shown(cell(first, *column)) && heads_typed_cells(column))
+    };
+    let (labelled, others): (Vec<usize>, Vec<usize>) = named.into_iter().partition(names);
+    let known = labelled.iter().filter(|&&column| labels::is_well_known(cell(first, column))).count();
     let typed_columns = labelled.iter().filter(|column| heads_typed_cells(column)).count();
     // Files joined end to end repeat the whole header; a value recurs on its own.
     let recurs = |&column: &usize| {

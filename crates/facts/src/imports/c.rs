@@ -1,7 +1,7 @@
 //! `#include`, resolved without the build's include path: beside the file first, then the nearest match.
 
 use super::{importers, nearest_ending_in, tail_of};
-use crate::index::Index;
+use crate::index::{Index, Topic};
 use crate::language::is_c_header;
 use crate::path;
 use crate::scan::lexer::{Token, Tokens};
@@ -72,10 +72,8 @@ pub fn users_of_own_headers(index: &Index, target: &str, summary: &Summary) -> V
     }
     let declares =
         |header: &Summary| header.public_names().any(|name| summary.public_names().any(|own| own == name));
-    let declaring = index.summaries(
-        index.candidates(crate::index::Topic::Defines, summary.public_names()),
-        Some(summary.family),
-    );
+    let declaring =
+        index.summaries(index.candidates(Topic::Defines, summary.public_names()), Some(summary.family));
     let headers = declaring.filter(|(file, header)| is_c_header(file) && declares(header));
     let users = |(file, header): (String, Summary)| {
         importers(index, &file, &header).into_iter().map(|user| user.path).chain([file])

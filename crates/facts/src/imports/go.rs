@@ -1,7 +1,7 @@
 //! Go imports name a package, so whoever imports the package imports each of its files.
 
 use super::{Family, Importer, with_links};
-use crate::index::Index;
+use crate::index::{Index, Topic};
 use crate::path;
 use crate::scan::lexer::{Kind, Token, Tokens};
 use crate::scan::{Link, LinkKind};
@@ -60,10 +60,6 @@ pub fn importers(index: &Index, target: &str) -> Vec<Importer> {
         Some(_) => false,
         None => path::above(&link.spec, dir).is_some_and(|host| host.contains('.')),
     };
-    with_links(
-        index,
-        Family::Go,
-        &[path::file_name(package.as_deref().unwrap_or(dir)).to_owned()],
-        names_package,
-    )
+    let candidates = index.candidates(Topic::Imports, [path::file_name(package.as_deref().unwrap_or(dir))]);
+    with_links(index, Family::Go, candidates, names_package)
 }

@@ -14,7 +14,7 @@ mod shell;
 
 pub use family::Family;
 
-use crate::index::{Index, Topic};
+use crate::index::{File, Index, Topic};
 use crate::path;
 use crate::scan::lexer::Token;
 use crate::scan::{Link, LinkKind, Summary};
@@ -75,7 +75,7 @@ pub fn resolve(index: &Index, family: Family, from: &str, link: &Link) -> Vec<St
 /// The files that import `target` directly.
 pub fn importers(index: &Index, target: &str, summary: &Summary) -> Vec<Importer> {
     let family = summary.family;
-    let words = match family {
+    let mut words = match family {
         Family::Go => return go::importers(index, target),
         Family::Jvm | Family::CSharp => return namespaces::importers(index, summary),
         Family::JavaScript => js_resolve::search_words(index, target),
@@ -85,19 +85,27 @@ pub fn importers(index: &Index, target: &str, summary: &Summary) -> Vec<Importer
         Family::Shell => vec![path::file_name(target).to_owned(), path::stem(target).to_owned()],
         Family::Script | Family::Document | Family::Other => return Vec::new(),
     };
+    let mut candidates = index.candidates(Topic::Imports, &words);
+    if family == Family::Rust {
+        let (relative, dir) = rust_resolve::relative_words(index, target);
+        candidates.retain(|file| path::below(&dir, file.dir()).is_none());
+        words.extend(relative);
+        let descendants = index.candidates(Topic::Imports, &words).into_iter();
+        candidates.extend(descendants.filter(|file| path::below(&dir, file.dir()).is_some()));
+    }
     let leads_to_target = |from: &str, link: &Link| {
         let mut is_indexed = false;
         index_words(family, from, link, &mut |word| is_indexed |= words.iter().any(|wanted| wanted == word));
         is_indexed && from != target && resolve(index, family, from, link).iter().any(|found| found == target)
     };
-    with_links(index, family, &words, leads_to_target)
+    with_links(index, family, candidates, leads_to_target)
 }
 
-/// The files indexed under one of `words` that have imports which pass `test`.
+/// Those of `files` that have imports which pass `test`.
 fn with_links(
     index: &Index,
     family: Family,
-    words: &[String],
+    files: Vec<File>,
     test: impl Fn(&str, &Link) -> bool,
 ) -> Vec<Importer> {
     let importer = |(path, summary): (String, Summary)| {
@@ -107,7 +115,7 @@ fn with_links(
         links.shrink_to_fit();
         (!links.is_empty()).then_some(Importer { path, links })
     };
-    index.summaries(index.candidates(Topic::Imports, words), Some(family)).filter_map(importer).collect()
+    index.summaries(files, Some(family)).filter_map(importer).collect()
 }
 
 /// Files that can use the target's names without importing it.

@@ -50,8 +50,10 @@ pub fn links(file: &str, tokens: &[Token]) -> Vec<Link> {
 
 fn package(tokens: &[Token], at: usize, earlier: &[Link]) -> (Link, usize) {
     let (name, end) = tokens.dotted(at + 1);
-    let outer =
-        earlier.iter().rfind(|link| link.kind == LinkKind::Package).filter(|_| tokens.before(at, 1) == "{");
+    let outer = earlier
+        .iter()
+        .rfind(|link| link.kind == LinkKind::Package)
+        .filter(|outer| tokens.before(at, 1) == "{" && outer.spec.len() < 500);
     let name = outer.map_or(name.clone(), |outer| format!("{}.{name}", outer.spec));
     (Link::new(LinkKind::Package, name, "", tokens[at].line), end)
 }

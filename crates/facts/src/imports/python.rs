@@ -2,7 +2,7 @@
 
 use crate::index::Index;
 use crate::path;
-use crate::scan::lexer::{Token, Tokens};
+use crate::scan::lexer::{MAX_PARTS, Token, Tokens};
 use crate::scan::{Link, LinkKind};
 
 const SUFFIXES: [&str; 4] = ["/__init__.py", ".py", "/__init__.pyi", ".pyi"];
@@ -36,7 +36,7 @@ pub fn links(file: &str, tokens: &[Token]) -> Vec<Link> {
 
 /// One link for each name, since each may be a module of its own.
 fn from_import(tokens: &[Token], from: usize, kind: LinkKind) -> Option<Vec<Link>> {
-    let dots = tokens[from + 1..].iter().take_while(|token| token.is(".")).count();
+    let dots = tokens[from + 1..].iter().take(MAX_PARTS).take_while(|token| token.is(".")).count();
     let start = from + 1 + dots;
     let (module, keyword) =
         if tokens.code(start) == "import" { (String::new(), start) } else { tokens.dotted(start) };

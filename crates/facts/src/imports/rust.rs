@@ -4,7 +4,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::scan::lexer::{Token, Tokens};
+use crate::scan::lexer::{MAX_PARTS, Token, Tokens};
 use crate::scan::{Link, LinkKind};
 
 const MAX_NESTING: usize = 16;
@@ -55,7 +55,7 @@ fn is_separator(tokens: &[Token], at: usize) -> bool {
 /// `a::b::c` or `a::b::` from `at` on, and the position after it.
 fn segments<'a>(tokens: &[Token<'a>], mut at: usize) -> (Vec<&'a str>, usize) {
     let mut path = Vec::new();
-    while let Some(word) = tokens.word(at) {
+    while let Some(word) = tokens.word(at).filter(|_| path.len() < MAX_PARTS) {
         path.push(word);
         at += 1;
         if !is_separator(tokens, at) {
@@ -91,6 +91,7 @@ impl<'a> Reader<'a> {
     ) -> usize {
         let (more, mut at) = segments(tokens, start + if is_separator(tokens, start) { 2 } else { 0 });
         let is_empty = more.is_empty();
+        path.truncate(MAX_PARTS);
         path.extend(more);
         let line = tokens.get(start).map_or(0, |token| token.line);
         match tokens.code(at) {

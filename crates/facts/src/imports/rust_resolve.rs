@@ -30,18 +30,15 @@ fn module_name(file: &str) -> &str {
 }
 
 pub fn search_words(index: &Index, target: &str) -> Vec<String> {
-    let mut words = vec![module_name(target).to_owned()];
-    let is_root = crate_root(index, target).as_deref() == Some(target);
-    if is_root || index.files_in(&children_dir(index, target)).next().is_some() {
-        words.push("super".into());
-    }
-    if is_root {
-        words.push("crate".into());
-        words.extend(
-            index.enclosing(path::parent(target), "Cargo.toml").and_then(|dir| Some(library(index, dir)?.0)),
-        );
-    }
-    words
+    let package = index.enclosing(path::parent(target), "Cargo.toml");
+    let library = package.and_then(|dir| library(index, dir)).filter(|(_, root)| root == target);
+    [module_name(target).to_owned()].into_iter().chain(library.map(|(name, _)| name)).collect()
+}
+
+/// The words by which only the target's own descendants can mean it, and the directory that they are in.
+pub fn relative_words(index: &Index, target: &str) -> (Vec<String>, String) {
+    let words = ["super"].into_iter().chain(is_root(index, target).then_some("crate"));
+    (words.map(str::to_owned).collect(), children_dir(index, target))
 }
 
 /// The name and root file of the library of the package in `dir`.

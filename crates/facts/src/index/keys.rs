@@ -19,8 +19,12 @@ pub fn hash(seed: u64, text: &str) -> u64 {
     })
 }
 
+/// Definitions are the most numerous and the least asked for, so they sort last and other searches stop at them.
+const DEFINITION_BIT: u16 = 1 << 15;
+
 fn key(topic: Topic, word: &str) -> u16 {
-    (hash(topic as u64, word).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as u16
+    let key = (hash(topic as u64, word).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 49) as u16;
+    if matches!(topic, Topic::Defines) { key | DEFINITION_BIT } else { key }
 }
 
 pub fn of(file: &str, summary: &Summary) -> Vec<u8> {
@@ -38,19 +42,24 @@ pub fn of(file: &str, summary: &Summary) -> Vec<u8> {
     keys.into_iter().flat_map(u16::to_le_bytes).collect()
 }
 
-pub struct Wanted(Box<[u64; 1 << 10]>);
+pub struct Wanted {
+    bits: Box<[u64; 1 << 10]>,
+    greatest: u16,
+}
 
 impl Wanted {
     pub fn new(topic: Topic, words: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let mut bits = Box::new([0; 1 << 10]);
+        let mut wanted = Self { bits: Box::new([0; 1 << 10]), greatest: 0 };
         for key in words.into_iter().map(|word| key(topic, word.as_ref())) {
-            bits[usize::from(key >> 6)] |= 1 << (key & 63);
+            wanted.bits[usize::from(key >> 6)] |= 1 << (key & 63);
+            wanted.greatest = wanted.greatest.max(key);
         }
-        Self(bits)
+        wanted
     }
 
-    pub fn is_among(&self, keys: &[u8]) -> bool {
-        let mut keys = keys.as_chunks().0.iter().map(|&bytes| u16::from_le_bytes(bytes));
-        keys.any(|key| self.0[usize::from(key >> 6)] >> (key & 63) & 1 == 1)
+    pub fn is_among(&self, sorted_keys: &[u8]) -> bool {
+        let keys = sorted_keys.as_chunks().0.iter().map(|&bytes| u16::from_le_bytes(bytes));
+        keys.take_while(|&key| key <= self.greatest)
+            .any(|key| self.bits[usize::from(key >> 6)] >> (key & 63) & 1 == 1)
     }
 }

@@ -15,7 +15,7 @@ use super::keys;
 use crate::imports::Family;
 
 /// Raise the number whenever a summary, a key or this layout changes.
-const FORMAT: &str = concat!("gateguard ", env!("CARGO_PKG_VERSION"), " index 1");
+const FORMAT: &str = concat!("gateguard ", env!("CARGO_PKG_VERSION"), " index 2");
 const MAX_TABLE_BYTES: u64 = 256 << 20;
 const MAX_CACHE_BYTES: u64 = 256 << 20;
 const MAX_CACHE_FILES: usize = 200;

@@ -82,9 +82,14 @@ pub fn heads_next_line(source: &Source, comment: Node) -> bool {
     let before = source.text.get(..comment.start_byte()).unwrap_or_default().trim_end_matches([' ', '\t']);
     let after = source.text.get(comment.start_byte() + text.len()..).unwrap_or_default();
     let heads_file = text.starts_with("//!") || (text.starts_with('#') && comment.start_position().row < 2);
+    // These apply to the very next line, even if that is another comment.
+    let is_between = |line: &str| {
+        ["next-line", "@ts-", "nextline", "NEXTLINE"].iter().any(|mark| text.contains(mark))
+            && line.trim_start().starts_with(['/', '#'])
+    };
     !heads_file
         && (before.is_empty() || before.ends_with('\n'))
-        && after.lines().nth(1).is_some_and(|line| !line.trim().is_empty())
+        && after.lines().nth(1).is_some_and(|line| !line.trim().is_empty() && !is_between(line))
 }
 
 pub fn has_marker(language: Language, comment: &str) -> bool {

@@ -1,7 +1,7 @@
 //! What an edit changes, judged by comparing syntax trees.
 //!
-//! Each side is cut into units (a declaration, a member, a statement), and units into tokens. Units with equal
-//! text are never opened, so the cost beyond one parse follows the size of the edit.
+//! Each side is cut into units (a declaration, a member, a statement), and units into tokens. Only units
+//! near the change are looked at, so the cost beyond one parse follows the size of the edit.
 
 mod data_use;
 mod directives;
@@ -12,7 +12,7 @@ mod prose;
 mod tokens;
 mod visibility;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
@@ -67,12 +67,9 @@ pub fn profile(path: &Path, before: &str, after: &str) -> Option<Profile> {
     let [old, new] = [before, after].map(|text| Source { path, text, language, grammar });
     let edit = edit_between(before, after);
     let (old_tree, new_tree) = parse_both(&old, &new, &edit)?;
-    let old_units = outline::units(&old, &old_tree);
-    let new_units = outline::units(&new, &new_tree);
-    let first_row = edit.start_position.row;
-    if has_error_near(&old_units, first_row..edit.old_end_position.row)
-        || has_error_near(&new_units, first_row..edit.new_end_position.row)
-    {
+    let old_units = outline::units(&old, &old_tree, near(before, edit.start_byte..edit.old_end_byte));
+    let new_units = outline::units(&new, &new_tree, near(after, edit.start_byte..edit.new_end_byte));
+    if old_units.iter().chain(&new_units).any(Unit::has_error_near_change) {
         return None;
     }
     Some(Profile { language: language.name(), ..compare(&old_units, &new_units) })
@@ -93,11 +90,9 @@ fn compare<'a>(old: &[Unit<'a>], new: &[Unit<'a>]) -> Profile {
         (removed, added) = old.iter().zip(new).filter(|(a, b)| !a.is_same(b)).unzip();
     }
     let public: Vec<_> = added.iter().chain(&removed).filter(|unit| unit.owner.public).collect();
-    let mut public_names: Vec<String> = Vec::new();
-    let mut seen = std::collections::HashSet::new();
-    for name in public.iter().flat_map(|unit| unit.owner.names.iter()).filter(|name| seen.insert(**name)) {
-        public_names.push((*name).to_owned());
-    }
+    let mut seen = HashSet::new();
+    let names = public.iter().flat_map(|unit| &unit.owner.names).filter(|name| seen.insert(**name));
+    let public_names = names.map(|name| (*name).to_owned()).collect();
     Profile {
         public: !public.is_empty(),
         public_names,
@@ -117,11 +112,11 @@ fn unmatched<T: Copy, K: Hash + Eq>(old: Vec<T>, new: Vec<T>, key: impl Fn(T) ->
     (keep(old, 1), keep(new, -1))
 }
 
-fn has_error_near(units: &[Unit], rows: Range<usize>) -> bool {
-    units.iter().filter(|unit| unit.node.has_error()).any(|unit| {
-        unit.node.start_position().row <= rows.end + NEAR_LINES
-            && rows.start <= unit.node.end_position().row + NEAR_LINES
-    })
+/// The changed bytes with the lines around them.
+fn near(text: &str, change: Range<usize>) -> Range<usize> {
+    let (before, after) = (&text.as_bytes()[..change.start], &text.as_bytes()[change.end..]);
+    let start = memchr::memrchr_iter(b'\n', before).nth(NEAR_LINES).map_or(0, |newline| newline + 1);
+    start..change.end + memchr::memchr_iter(b'\n', after).nth(NEAR_LINES).unwrap_or(after.len())
 }
 
 /// The one replacement that turns `before` into `after`.

@@ -1,7 +1,8 @@
-//! Cuts a syntax tree into units that cover all of its code, each with the declaration that it belongs to.
+//! Cuts a syntax tree around a change into units, each with the declaration that it belongs to.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::rc::Rc;
 
 use tree_sitter::{Node, Tree};
@@ -10,6 +11,7 @@ use super::grammar::Role;
 use super::tokens::{self, Token};
 use super::visibility::{self, Site};
 use super::{Source, directives, names};
+use crate::language::Language;
 
 /// Below this many levels of nesting a container is judged whole, which keeps the recursion shallow.
 const MAX_DEPTH: usize = 48;
@@ -22,7 +24,8 @@ pub struct Owner<'a> {
 
 pub struct Unit<'a> {
     pub source: &'a Source<'a>,
-    pub node: Node<'a>,
+    node: Node<'a>,
+    is_near_change: bool,
     pub owner: Rc<Owner<'a>>,
     container: Rc<Owner<'a>>,
     depth: usize,
@@ -36,13 +39,19 @@ impl<'a> Unit<'a> {
         self.tokens.get_or_init(|| tokens::of(self.source, self.node))
     }
 
+    pub fn has_error_near_change(&self) -> bool {
+        self.is_near_change && self.node.has_error()
+    }
+
     fn place(&self) -> impl std::hash::Hash + Eq {
         (&self.owner, &self.container, self.depth, self.lead, self.node.kind_id())
     }
 
     /// Equal for units with the same text in the same place.
     pub fn spelling(&self) -> impl std::hash::Hash + Eq {
-        (self.place(), self.source.slice(self.node))
+        let heads_next_line =
+            tokens::is_comment(self.node) && directives::heads_next_line(self.source, self.node);
+        (self.place(), self.source.slice(self.node), heads_next_line)
     }
 
     /// Equal for units that differ at most in comments and whitespace.
@@ -74,6 +83,7 @@ struct Scope<'a> {
 
 struct Cutter<'a> {
     source: &'a Source<'a>,
+    window: Range<usize>,
     exported: HashSet<&'a str>,
     roles: HashMap<u16, Role>,
     units: Vec<Unit<'a>>,
@@ -83,10 +93,11 @@ struct Cutter<'a> {
     access: Option<&'a str>,
 }
 
-pub fn units<'a>(source: &'a Source<'a>, tree: &'a Tree) -> Vec<Unit<'a>> {
+pub fn units<'a>(source: &'a Source<'a>, tree: &'a Tree, window: Range<usize>) -> Vec<Unit<'a>> {
     let root = tree.root_node();
     let mut cutter = Cutter {
         source,
+        window,
         exported: visibility::exported_names(source, root),
         roles: HashMap::new(),
         units: Vec::new(),
@@ -112,8 +123,30 @@ impl<'a> Cutter<'a> {
 
     fn cut_children(&mut self, parent: Node<'a>, scope: &Scope<'a>) {
         let scope = Scope { depth: scope.depth + 1, ..scope.clone() };
-        for child in children(parent) {
+        let children = children(parent);
+        let (skipped, kept) = children.split_at(self.first_to_cut(&children));
+        if self.source.language == Language::Cpp {
+            skipped.iter().for_each(|&node| self.note_access(node));
+        }
+        for &child in kept {
+            if child.start_byte() > self.window.end && self.waiting == 0 {
+                break;
+            }
             self.cut(child, None, &scope);
+        }
+    }
+
+    /// The last code that starts before the window, with its attributes. Ends won't do: they move with comments.
+    fn first_to_cut(&mut self, siblings: &[Node]) -> usize {
+        let early = siblings.partition_point(|node| node.start_byte() < self.window.start);
+        let mut is_code = |node: &Node| !tokens::is_comment(*node) && self.role(*node) != Role::Prefix;
+        let last = siblings[..early].iter().rposition(&mut is_code).unwrap_or(0);
+        siblings[..last].iter().rposition(is_code).map_or(0, |previous| previous + 1)
+    }
+
+    fn note_access(&mut self, node: Node) {
+        if node.kind() == "access_specifier" {
+            self.access = Some(self.source.slice(node));
         }
     }
 
@@ -136,9 +169,7 @@ impl<'a> Cutter<'a> {
             }
             Role::Prefix => self.push_waiting(node, scope),
             Role::Group | Role::Other => {
-                if node.kind() == "access_specifier" {
-                    self.access = Some(self.source.slice(node));
-                }
+                self.note_access(node);
                 // Punctuation after a declaration is part of it, so it comes and goes with it.
                 let ends = matches!(node.kind(), ";" | ",").then(|| self.units.last()).flatten();
                 let owner = ends.map_or(&scope.owner, |unit| &unit.owner).clone();
@@ -215,6 +246,7 @@ impl<'a> Cutter<'a> {
             source: self.source,
             node,
             owner,
+            is_near_change: node.start_byte() <= self.window.end && self.window.start <= node.end_byte(),
             container: scope.owner.clone(),
             depth: scope.depth,
             lead: tokens::lead_of_unit(self.source, node),

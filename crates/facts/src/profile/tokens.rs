@@ -17,7 +17,10 @@ pub enum Token<'a> {
     Word(&'a str),
     Literal(&'a str),
     /// A comment that a tool obeys.
-    Directive(&'a str),
+    Directive {
+        text: &'a str,
+        heads_next_line: bool,
+    },
 }
 
 /// What comes before a token, as far as the language cares.
@@ -128,7 +131,10 @@ impl<'a> Flattener<'a> {
         if is_comment(node) {
             if directives::is_obeyed(self.source, node) {
                 self.tokens.push(Token::Lead(lead_of_unit(self.source, node)));
-                self.tokens.push(Token::Directive(text.trim_end()));
+                self.tokens.push(Token::Directive {
+                    text: text.trim_end(),
+                    heads_next_line: directives::heads_next_line(self.source, node),
+                });
             }
         } else if is_literal(node) {
             self.push(node, text, Token::Literal(text));

@@ -45,7 +45,8 @@ pub trait Tokens<'a> {
     /// `a.b.c` from `at` on, and the position after it.
     fn dotted(&self, mut at: usize) -> (String, usize) {
         let mut name = String::new();
-        while let Some(word) = self.word(at) {
+        for _ in 0..MAX_PARTS {
+            let Some(word) = self.word(at) else { break };
             name.push_str(word);
             at += 1;
             if self.code(at) != "." || self.word(at + 1).is_none() {
@@ -72,6 +73,9 @@ impl<'a> Tokens<'a> for [Token<'a>] {
     }
 }
 
+/// No name is longer, or has more parts; the limits keep a hostile file from multiplying one.
+const MAX_WORD: usize = 200;
+pub const MAX_PARTS: usize = 24;
 const BEFORE_REGEX: [&str; 9] = ["return", "typeof", "case", "in", "of", "yield", "await", "else", "void"];
 
 struct Lexer<'a> {
@@ -83,11 +87,22 @@ struct Lexer<'a> {
     tokens: Vec<Token<'a>>,
     /// For each open `${` of a template, how many braces are open inside it.
     templates: Vec<usize>,
+    /// A quote that found no partner, and the end of its line, which needn't be searched again.
+    unclosed: (u8, usize),
 }
 
 pub fn tokens(language: Language, text: &str) -> Vec<Token<'_>> {
     let tokens = Vec::with_capacity(text.len() / 8);
-    let mut lexer = Lexer { text, language, at: 0, line: 1, first: true, tokens, templates: Vec::new() };
+    let mut lexer = Lexer {
+        text,
+        language,
+        at: 0,
+        line: 1,
+        first: true,
+        tokens,
+        templates: Vec::new(),
+        unclosed: (0, 0),
+    };
     while let Some(&byte) = text.as_bytes().get(lexer.at) {
         lexer.step(byte);
     }
@@ -95,7 +110,15 @@ pub fn tokens(language: Language, text: &str) -> Vec<Token<'_>> {
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80
+    const TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([true; 256], 0u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 impl<'a> Lexer<'a> {
@@ -111,7 +134,7 @@ impl<'a> Lexer<'a> {
         use Language::*;
         let (rest, language) = (self.rest(), self.language);
         match byte {
-            b' ' | b'\t' | b'\r' => self.at += 1,
+            b' ' | b'\t' | b'\r' => self.at += 1 + rest[1..].iter().take_while(|&&next| next == byte).count(),
             b'\n' => (self.at, self.line, self.first) = (self.at + 1, self.line + 1, true),
             _ if is_word_byte(byte) || (byte == b'$' && language.is_javascript()) => self.word(),
             b'\\' if rest.starts_with(b"\\\n") || rest.starts_with(b"\\\r\n") => self.skip_past(b"\n"),
@@ -141,6 +164,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(always)]
     fn push(&mut self, kind: Kind, from: usize, to: usize) {
         let text = self.text.get(self.at + from..self.at + to).unwrap_or_default();
         let first = std::mem::take(&mut self.first);
@@ -178,7 +202,7 @@ impl<'a> Lexer<'a> {
         if matches!(rest.get(length), Some(b'"' | b'#')) && self.raw_string(length) {
             return;
         }
-        self.push(Kind::Word, 0, length);
+        self.push(Kind::Word, 0, if length > MAX_WORD { 0 } else { length });
         self.at += length;
     }
 
@@ -239,10 +263,16 @@ impl<'a> Lexer<'a> {
 
     fn escaped(&mut self, quotes: &[u8], spans_lines: bool) {
         let rest = self.rest();
+        if quotes[0] == self.unclosed.0 && self.at < self.unclosed.1 {
+            return self.at += 1;
+        }
         let mut end = quotes.len();
         while end < rest.len() && !(rest[end] == quotes[0] && rest[end..].starts_with(quotes)) {
             match rest[end] {
-                b'\n' if !spans_lines => return self.at += 1,
+                b'\n' if !spans_lines => {
+                    self.unclosed = (quotes[0], self.at + end);
+                    return self.at += 1;
+                }
                 b'\\' => end += if rest[end..].starts_with(b"\\\r\n") { 3 } else { 2 },
                 _ => end += 1,
             }
