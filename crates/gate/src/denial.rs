@@ -119,6 +119,7 @@ impl Draft {
             draft.remarks.extend(danger.insurance(gate.settings));
         }
         draft.add_files(gate, &files, &names, grounds.danger.is_some());
+        draft.add_remarks(gate, &files, &names);
         if grounds.routine {
             draft.ask(&questions::ROUTINE, &messages.routine, &names);
         }
@@ -149,6 +150,10 @@ impl Draft {
             };
             self.ask(&asked, if finding.target.is_write() { &messages.write } else { &messages.edit }, names);
         }
+    }
+
+    fn add_remarks(&mut self, gate: &Gate, files: &[&Finding], names: &str) {
+        let messages = &gate.settings.messages;
         let risk =
             files.first().and_then(|finding| Some((finding.target.risk(gate)?, finding.target.shown())));
         match risk {
@@ -225,7 +230,7 @@ impl Draft {
 fn occasion(danger: Option<&Danger>, files: &[&Finding], names: &str) -> String {
     let all = |holds: fn(&Finding) -> bool| files.iter().all(|finding| holds(finding));
     match danger {
-        Some(danger) if files.is_empty() => {
+        Some(danger) if all(|finding| matches!(finding.target.op, Op::Delete)) => {
             format!("this destructive command {}. Before it runs", danger.summary)
         }
         Some(danger) => format!("this destructive command {}. Before it changes {names}", danger.summary),

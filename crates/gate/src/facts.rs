@@ -88,12 +88,14 @@ pub fn about(gate: &Gate, finding: &Finding, whose: &str, deadline: Instant) -> 
     let (mut lines, mut supplied) = (Vec::new(), Supplied::default());
     let partial = facts.coverage != Coverage::Complete;
     if target.class() == Class::Code && !target.is_new() {
-        lines.extend(importers(&facts, whose));
+        // Among several files, room is better spent on what was found.
+        let is_alone = whose.is_empty();
+        lines.extend(importers(&facts, whose).filter(|_| is_alone || partial || !facts.importers.is_empty()));
         let relayed = format!("Through re-exports{whose}");
         lines.extend(Fact::places(relayed, &facts.indirect_importers, partial));
         lines.extend(public_names(&facts, names, whose));
         supplied.importers = !facts.importers.is_empty();
-        supplied.no_importers = !partial && facts.uses.iter().all(|name| name.used_in.is_empty());
+        supplied.no_importers = is_alone && !partial && facts.uses.iter().all(|name| name.used_in.is_empty());
         supplied.names = !names.is_empty();
     }
     let shape = |shape: &DataShape| Fact::sentence("Data shape", format!("{shape:.LONGEST_SHAPE$}"));
