@@ -161,53 +161,53 @@ fn is_shown(cell: &str) -> bool {
         || (cell.len() <= without_digits.len() + 4 && !scalar::is_typed(cell) && is_label(&without_digits))
 }
 
+/// A column's first cell, and the cells below it that aren't empty.
+struct Column<'t> {
+    first: &'t str,
+    below: Vec<&'t str>,
+}
+
+impl Column<'_> {
+    fn is_typed_below(&self) -> bool {
+        let typed = self.below.iter().filter(|cell| scalar::is_typed(cell) || cell.contains('@')).count();
+        typed > 0 && 10 * typed >= 6 * self.below.len()
+    }
+
+    fn is_labelled(&self) -> bool {
+        is_label(self.first) || (is_shown(self.first) && self.is_typed_below())
+    }
+
+    /// The first cell is written like all the others.
+    fn blends_in(&self) -> bool {
+        let style = |cell: &str| (cell.starts_with(char::is_uppercase), cell.contains(' '));
+        !self.below.is_empty() && self.below.iter().all(|cell| style(cell) == style(self.first))
+    }
+}
+
 /// Its cells would be printed, so a row counts as a header only on evidence, and any sign of data rules it out.
 fn is_header(first: &StringRecord, body: &[StringRecord], width: usize) -> bool {
-    let named: Vec<usize> = (0..width).filter(|&column| !cell(first, column).is_empty()).collect();
-    let below = |column: usize| {
-        body.iter().take(4 * SNIFFED_ROWS).map(move |row| cell(row, column)).filter(|cell| !cell.is_empty())
-    };
-    let heads_typed_cells = |&column: &usize| {
-        let typed = below(column).filter(|cell| scalar::is_typed(cell) || cell.contains('@')).count();
-        typed > 0 && 10 * typed >= 6 * below(column).count()
-    };
-    let names = |column: &usize| {
-        is_label(cell(first, *column)) || (is_shown(cell(first, *column)) && heads_typed_cells(column))
-    };
-    let (labelled, others): (Vec<usize>, Vec<usize>) = named.into_iter().partition(names);
-    let known = labelled.iter().filter(|&&column| labels::is_well_known(cell(first, column))).count();
-    let typed_columns = labelled.iter().filter(|column| heads_typed_cells(column)).count();
     // Files joined end to end repeat the whole header; a value recurs on its own.
-    let recurs = |&column: &usize| {
-        body.iter().any(|row| cell(row, column) == cell(first, column) && (row != first || width == 1))
+    let sample = || body.iter().take(4 * SNIFFED_ROWS).filter(|row| *row != first || width == 1);
+    let column = |at| Column {
+        first: cell(first, at),
+        below: sample().map(|row| cell(row, at)).filter(|cell| !cell.is_empty()).collect(),
     };
-    let is_like_its_column = |&column: &usize| {
-        let style = |cell: &str| (cell.starts_with(char::is_uppercase), cell.contains(' '));
-        below(column).next().is_some()
-            && below(column).all(|cell| style(cell) == style(self::cell(first, column)))
-    };
-    let distinct: HashSet<&str> = labelled.iter().map(|&column| cell(first, column)).collect();
-    if labelled.is_empty()
-        || (labelled.iter().any(recurs) && typed_columns < 2)
-        || 2 * distinct.len() <= labelled.len()
-    {
-        return false;
-    }
-    if !others.is_empty() {
-        return known > 0
-            && (typed_columns > others.len()
-                || known.min(typed_columns) == labelled.len()
-                || are_periods(others.iter().map(|&column| cell(first, column))));
-    }
-    let text_columns_blend_in =
-        labelled.iter().filter(|column| !heads_typed_cells(column)).all(is_like_its_column);
-    match typed_columns {
-        0 => {
-            known == labelled.len()
-                || (2 * known >= labelled.len() && !text_columns_blend_in)
-                || 3 * known >= 2 * labelled.len()
+    let columns = (0..width).map(column).filter(|column| !column.first.is_empty());
+    let (labelled, others): (Vec<Column>, Vec<Column>) = columns.partition(Column::is_labelled);
+    let all = labelled.len();
+    let known = labelled.iter().filter(|column| labels::is_well_known(column.first)).count();
+    let typed = labelled.iter().filter(|column| column.is_typed_below()).count();
+    let recurs = labelled.iter().any(|column| column.below.contains(&column.first));
+    let distinct: HashSet<&str> = labelled.iter().map(|column| column.first).collect();
+    let stands_out = labelled.iter().any(|column| !column.is_typed_below() && !column.blends_in());
+    match typed {
+        _ if (recurs && typed < 2) || 2 * distinct.len() <= all => false,
+        _ if !others.is_empty() => {
+            let are_periods = are_periods(others.iter().map(|column| column.first));
+            known > 0 && (typed > others.len() || known.min(typed) == all || are_periods)
         }
-        1 => known > 0 || !text_columns_blend_in || labelled.len() == 1,
+        0 => 3 * known >= 2 * all || (2 * known >= all && stands_out),
+        1 => known > 0 || stands_out || all == 1,
         _ => true,
     }
 }

@@ -123,7 +123,7 @@ pub fn neighbours(index: &Index, target: &str, summary: &Summary) -> Vec<String>
     match summary.family {
         Family::Go => index
             .files_in(path::parent(target))
-            .filter(|file| file.name().ends_with(".go"))
+            .filter(|file| file.family() == Family::Go && file.name() != "go.mod")
             .map(|file| file.path())
             .collect(),
         Family::C => c::users_of_own_headers(index, target, summary),

@@ -58,6 +58,8 @@ pub struct Index<'a> {
     target: &'a str,
     store: &'a Store,
     dirs: Vec<Dir<'a>>,
+    /// Only their summaries are up to date.
+    families: &'a [Family],
     deadline: Deadline,
     complete: Cell<bool>,
     pub stale_ms: u64,
@@ -96,7 +98,7 @@ impl<'a> Index<'a> {
         store: &'a Store,
         root: &'a Path,
         target: &'a str,
-        families: &[Family],
+        families: &'a [Family],
         deadline: Deadline,
     ) -> Self {
         let (stored, mut sweeps) = store.load();
@@ -127,6 +129,7 @@ impl<'a> Index<'a> {
             target,
             store,
             dirs,
+            families,
             deadline,
             complete: Cell::new(listed && scanned && is_in_view),
             stale_ms: if sweep { 0 } else { age.max(1) },
@@ -191,7 +194,9 @@ impl<'a> Index<'a> {
         words: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Vec<File<'_>> {
         let wanted = Wanted::new(topic, words);
-        self.files().filter(|file| wanted.is_among(&file.entry.keys)).collect()
+        self.files()
+            .filter(|file| wanted.is_among(&file.entry.keys) && self.families.contains(&file.family()))
+            .collect()
     }
 
     /// The paths and summaries of those `files` that are of `family` and not the target, until time runs out.

@@ -14,7 +14,7 @@ struct Markers {
 }
 
 const EVERY_LANGUAGE: Markers = Markers {
-    leading: "noinspection|language=|vim:|-*-|codeql[|lgtm|spdx-",
+    leading: "noinspection|language=|vim:|-*-|codeql[|lgtm[|spdx-",
     anywhere: "nolint|nosonar|nosec|nosemgrep|noqa|gitleaks:|pragma:|@generated|do not edit|@formatter:|\
         lcov_excl|gcovr_excl|checkov:|trunk-ignore|cspell:|codespell:|skipcq|coverity[",
 };
@@ -27,8 +27,7 @@ fn markers(language: Language) -> Markers {
             "@ts-|eslint-|tslint:|prettier-ignore|biome-ignore|oxlint-|deno-lint-|deno-fmt-|dprint-ignore|@jsx|\
              __pure__|__no_side_effects__|sourcemappingurl|sourceurl=|webpackchunkname|webpackmode|webpackignore|\
              webpackprefetch|webpackpreload|webpackinclude|webpackexclude|webpackexports|@vite-ignore|\
-             @jest-environment|@vitest-environment|@type {|@typedef|@satisfies|@template|@import|@callback|\
-             @param {|@returns {|@return {|@property {",
+             @jest-environment|@vitest-environment|@type {|@typedef|@satisfies|@import",
         ),
         Language::Python => (
             "type:|fmt:|isort:|yapf:|pylint:|pyright:|mypy:|ruff:|flake8:|pytype:|pyre-|pyrefly:|ty:|cython:|\
@@ -62,7 +61,8 @@ fn markers(language: Language) -> Markers {
     Markers { leading, anywhere }
 }
 
-pub fn is_obeyed(source: &Source, comment: Node) -> bool {
+/// The lines of the comment that a tool obeys: none, all, or the tags in a longer description.
+pub fn obeyed_lines<'a>(source: &Source<'a>, comment: Node) -> Vec<&'a str> {
     let text = source.slice(comment);
     let by_form = match source.language {
         Language::Rust => is_rust_doc(text),
@@ -73,7 +73,20 @@ pub fn is_obeyed(source: &Source, comment: Node) -> bool {
         Language::Go => is_cgo_preamble(source, comment) || is_example_output(source, comment),
         _ => false,
     };
-    by_form || (text.starts_with("#!") && comment.start_byte() == 0) || has_marker(source.language, text)
+    let is_shebang = text.starts_with("#!") && comment.start_byte() == 0;
+    let is_typed = |line: &str| {
+        source.language == Language::JavaScript && is_jsdoc_type(line) && source.text.contains("@ts-check")
+    };
+    let is_marked = |line: &&str| has_marker(source.language, line) || is_typed(line);
+    let lines = text.lines().map(str::trim);
+    // A directive that opens a block comment may run on through it.
+    let opens =
+        lines.clone().find(|line| line.contains(char::is_alphabetic)).is_some_and(|line| is_marked(&line));
+    lines.filter(|line| by_form || is_shebang || opens || is_marked(line)).collect()
+}
+
+fn is_jsdoc_type(line: &str) -> bool {
+    line.split_once('@').is_some_and(|(_, tag)| tag.contains('{') && !tag.starts_with("link"))
 }
 
 /// Whether the comment is about the line below it, rather than its own line or the whole file.
@@ -92,16 +105,24 @@ pub fn heads_next_line(source: &Source, comment: Node) -> bool {
         && after.lines().nth(1).is_some_and(|line| !line.trim().is_empty() && !is_between(line))
 }
 
-pub fn has_marker(language: Language, comment: &str) -> bool {
-    let comment = comment.to_ascii_lowercase();
+pub fn has_marker(language: Language, line: &str) -> bool {
+    let comment = line.to_ascii_lowercase();
     let is_decoration = |c: char| c.is_whitespace() || "/*!".contains(c);
-    let parts = || comment.split(['\n', '#']).map(|part| part.trim_start_matches(is_decoration));
+    let parts = || comment.split('#').map(|part| part.trim_start_matches(is_decoration));
     let entries = |list: &'static str| list.split('|').filter(|entry| !entry.is_empty());
-    // Go's own directives follow the slashes at once; "// line up the columns" is prose.
-    let is_prose =
-        |entry: &str| language == Language::Go && entry.ends_with(' ') && comment.starts_with("// ");
+    // Directives that are plain words, like Go's `//line` and `/* global`, never follow `// ` as prose does.
+    let is_prose = |entry: &str| {
+        (language == Language::Go || language.is_javascript())
+            && ["line ", "export ", "extern ", "sys ", "global ", "globals ", "exported "].contains(&entry)
+            && comment.starts_with("// ")
+    };
+    // "nanoseconds" holds no `nosec`.
+    let starts_a_word = |entry: &str| {
+        let is_word = entry.starts_with(char::is_alphabetic);
+        comment.match_indices(entry).any(|(at, _)| !(is_word && comment[..at].ends_with(char::is_alphabetic)))
+    };
     [EVERY_LANGUAGE, markers(language)].iter().any(|markers| {
-        entries(markers.anywhere).any(|entry| comment.contains(entry))
+        entries(markers.anywhere).any(starts_a_word)
             || parts()
                 .any(|part| entries(markers.leading).any(|entry| part.starts_with(entry) && !is_prose(entry)))
     })

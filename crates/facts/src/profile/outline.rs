@@ -180,7 +180,7 @@ impl<'a> Cutter<'a> {
     }
 
     fn cut_comment(&mut self, node: Node<'a>, scope: &Scope<'a>) {
-        if !directives::is_obeyed(self.source, node) {
+        if directives::obeyed_lines(self.source, node).is_empty() {
             return;
         }
         if directives::heads_next_line(self.source, node) {

@@ -16,7 +16,7 @@ pub enum Token<'a> {
     Lead(Lead<'a>),
     Word(&'a str),
     Literal(&'a str),
-    /// A comment that a tool obeys.
+    /// A line of a comment that a tool obeys.
     Directive {
         text: &'a str,
         heads_next_line: bool,
@@ -129,12 +129,12 @@ impl<'a> Flattener<'a> {
         let text = self.source.slice(node);
         self.end = self.end.max(node.end_byte());
         if is_comment(node) {
-            if directives::is_obeyed(self.source, node) {
-                self.tokens.push(Token::Lead(lead_of_unit(self.source, node)));
-                self.tokens.push(Token::Directive {
-                    text: text.trim_end(),
-                    heads_next_line: directives::heads_next_line(self.source, node),
-                });
+            for text in directives::obeyed_lines(self.source, node) {
+                let heads_next_line = directives::heads_next_line(self.source, node);
+                self.tokens.extend([
+                    Token::Lead(lead_of_unit(self.source, node)),
+                    Token::Directive { text, heads_next_line },
+                ]);
             }
         } else if is_literal(node) {
             self.push(node, text, Token::Literal(text));
