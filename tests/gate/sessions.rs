@@ -147,3 +147,15 @@ fn without_state_a_call_passes_with_a_warning_but_a_wipe_does_not() {
     assert!(!answer.denied && answer.notice.contains("/dev/null/state"), "{answer:?}");
     assert!(agent.tries(sh("rm -rf ~")).denied);
 }
+
+#[test]
+fn the_state_holds_no_file_content_and_forgets_commands_with_the_turn() {
+    let world = quiet().build();
+    let agent = world.agent();
+    let holds = |word| world.try_sh(&format!("grep -r {word} ~/.gateguard/sessions")).ok();
+    agent.does(sh("tee out/marker <<END\nhunter2\nEND"));
+    agent.does(Call::write("app/new.py", "# hunter2\n"));
+    assert!(holds("marker") && !holds("hunter2"));
+    agent.prompt("Next.");
+    assert!(!holds("marker"));
+}

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::session::{Record, hash};
 
 /// Enough to tell whether a command names a file, and to quote it.
-const MAX_TEXT: usize = 400;
+const MAX_TEXT: usize = 200;
 
 /// A finished call that may have looked at something.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -72,12 +72,16 @@ impl Observed {
                 let analysis = shell?;
                 let searches =
                     analysis.searches.iter().filter(|search| analysis.understood && !search.dynamic);
+                // Later lines are mostly a heredoc, which is file content and has no place in the state.
+                let first_line = || command.command.trim_start().lines().next().unwrap_or_default();
+                let is_one_line = !command.command.trim().contains('\n');
+                let search = analysis.searches.first().filter(|_| !is_one_line);
                 Some(Self {
                     by_shell: true,
                     changes_directory: analysis.changes_directory,
                     searches: searches.map(|search| Search::by_shell(search, &command.cwd)).collect(),
                     reads: analysis.reads.iter().take(100).cloned().collect(),
-                    ..plain(&command.command)
+                    ..plain(search.map_or_else(first_line, |search| &search.text))
                 })
             }
             Action::Files(_) | Action::Opaque | Action::Inert => None,

@@ -36,7 +36,7 @@ pub fn listen(gate: &Gate, event: &Event, shell: Option<&Analysis>) -> io::Resul
         Kind::AfterCall(call, outcome) => {
             answer.notes = after(gate, &mut session, event, call, *outcome, shell)?
         }
-        Kind::Prompt | Kind::Compaction if agent(event) == PARENT => {
+        Kind::Prompt | Kind::Compaction | Kind::SessionEnd if agent(event) == PARENT => {
             session.state.turn += 1;
             session.state.end_batch(PARENT);
             session.journal.clear()?;

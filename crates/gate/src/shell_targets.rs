@@ -1,6 +1,6 @@
 //! Which of a command's writes are targets, and which replace content.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -16,7 +16,12 @@ pub fn declared(gate: &Gate, analysis: &Analysis) -> Declared<'static> {
     if analysis.writes.is_empty() {
         return Declared::default();
     }
-    let territory = Territory { gate, project: Project::at(gate.root), ignores: OnceCell::new() };
+    let territory = Territory {
+        gate,
+        project: Project::at(gate.root),
+        ignores: OnceCell::new(),
+        real_directories: RefCell::default(),
+    };
     let is_reserved = |path: &Path| gate.guard.is_some_and(|guard| guard.is_reserved(path));
     // A foreign directory holds no targets, but may hold files to protect, or to save before a copy lands.
     let skip = |dir: &Path, is_dir| {
@@ -30,7 +35,7 @@ pub fn declared(gate: &Gate, analysis: &Analysis) -> Declared<'static> {
         if matches!(write.effect, Effect::Remove { .. }) && is_absent(&write.path) {
             continue;
         }
-        let target = Target::new(&territory.project, &write.path, op(write));
+        let target = Target::new(&territory.project, &write.path, territory.real(&write.path), op(write));
         if is_swept(analysis, write, || target.is_sensitive(gate) || target.is_reserved(gate)) {
             continue;
         }
@@ -48,12 +53,25 @@ struct Territory<'a> {
     gate: &'a Gate<'a>,
     project: Project<'a>,
     ignores: OnceCell<Ignores<'a>>,
+    /// One command may write thousands of files, in few directories.
+    real_directories: RefCell<HashMap<PathBuf, Option<PathBuf>>>,
 }
 
 impl Territory<'_> {
+    /// The path with its directories resolved.
+    fn entry(&self, path: &Path) -> Option<PathBuf> {
+        let (dir, mut known) = (path.parent()?, self.real_directories.borrow_mut());
+        let real = known.entry(dir.to_owned()).or_insert_with(|| paths::real(dir).ok());
+        Some(real.as_ref()?.join(path.file_name()?))
+    }
+
+    fn real(&self, path: &Path) -> Option<PathBuf> {
+        if path.is_symlink() { paths::real(path).ok() } else { self.entry(path) }
+    }
+
     /// Outside the project, git's own, or ignored.
     fn is_foreign(&self, path: &Path, is_dir: bool) -> bool {
-        let real = paths::real_parent(path).unwrap_or_else(|_| path.to_owned());
+        let real = self.entry(path).unwrap_or_else(|| path.to_owned());
         let Some(relative) = self.project.relative(&real) else { return !self.gate.root.starts_with(path) };
         relative.split('/').any(|part| part == ".git")
             || self.gate.repo.is_some_and(|repo| {

@@ -51,8 +51,8 @@ pub struct Declared<'a> {
 }
 
 impl<'a> Target<'a> {
-    pub fn new(project: &Project, path: &Path, op: Op<'a>) -> Self {
-        let real = paths::real(path).ok();
+    /// `real` is `None` if the path can't be resolved.
+    pub fn new(project: &Project, path: &Path, real: Option<PathBuf>, op: Op<'a>) -> Self {
         let (resolved, real) = (real.is_some(), real.unwrap_or_else(|| path.to_owned()));
         let inside = [path, &real].into_iter().find_map(|path| Some((path, project.relative(path)?)));
         let spelling = project.spelling(inside.as_ref().map_or(path, |(path, _)| path));
@@ -119,7 +119,7 @@ impl<'a> Declared<'a> {
                 FileOp::Move { .. } if is_absent(&change.path) => Op::Create,
                 FileOp::Move { .. } => Op::Alter,
             };
-            let target = Target::new(&project, &change.path, op);
+            let target = Target::new(&project, &change.path, paths::real(&change.path).ok(), op);
             if matches!(change.op, FileOp::Write(_) | FileOp::Delete | FileOp::Move { .. }) {
                 declared.overwritten.push(change.path.clone());
             }

@@ -51,7 +51,8 @@ pub struct Chart {
 }
 
 pub struct Bar {
-    pub label: String,
+    /// As the metrics have it.
+    pub word: String,
     pub count: u64,
     pub tone: Tone,
     /// Of the longest bar, from 0 to 1.
@@ -97,10 +98,11 @@ fn denied(counts: &Counts) -> impl Iterator<Item = (&str, u64, Tone)> {
 fn chart<'a>(title: &'static str, rows: impl Iterator<Item = (&'a str, u64, Tone)>) -> Chart {
     let mut bars = Vec::<Bar>::new();
     for (word, count, tone) in rows {
-        let label = label(word);
-        match bars.iter_mut().find(|bar| bar.label == label) {
+        // What follows a colon is detail that has a chart of its own.
+        let word = word.split(':').next().unwrap_or(word);
+        match bars.iter_mut().find(|bar| bar.word == word) {
             Some(bar) => bar.count += count,
-            None => bars.push(Bar { label, count, tone, length: 0.0 }),
+            None => bars.push(Bar { word: word.into(), count, tone, length: 0.0 }),
         }
     }
     bars.sort_by_key(|bar| std::cmp::Reverse(bar.count));
@@ -110,13 +112,11 @@ fn chart<'a>(title: &'static str, rows: impl Iterator<Item = (&'a str, u64, Tone
     Chart { title, bars }
 }
 
-/// What follows a colon is detail that has a chart of its own.
-fn label(word: &str) -> String {
-    let word = word.split(':').next().unwrap_or(word);
-    GLOSSARY
-        .iter()
-        .find(|(known, _)| *known == word)
-        .map_or_else(|| word.replace('-', " "), |(_, plain)| (*plain).into())
+impl Bar {
+    pub fn label(&self) -> String {
+        let known = GLOSSARY.iter().find(|(word, _)| *word == self.word);
+        known.map_or_else(|| self.word.replace('-', " "), |(_, plain)| (*plain).into())
+    }
 }
 
 pub fn percent(part: u64, whole: u64) -> String {

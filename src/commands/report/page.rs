@@ -119,7 +119,7 @@ fn bars(chart: &Chart) -> Markup {
             table.bars {
                 @for bar in &chart.bars {
                     tr {
-                        th scope="row" { (bar.label) }
+                        th scope="row" title=(bar.word) { (bar.label()) }
                         td.track { i class=(looks(bar.tone).0) style={ "width:" (share(bar.length)) } {} }
                         td.number { (bar.count) }
                     }

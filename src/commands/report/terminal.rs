@@ -54,7 +54,7 @@ fn write_chart(out: &mut impl Write, chart: &Chart) -> io::Result<()> {
             Tone::Passed => FAINT,
         };
         let blocks = "█".repeat(eighths / 8) + EIGHTHS[eighths % 8];
-        writeln!(out, "  {:<27}{:>6} {style}{blocks}{style:#}", bar.label, bar.count)?;
+        writeln!(out, "  {:<25}{:>6} {style}{blocks}{style:#}", bar.word, bar.count)?;
     }
     Ok(())
 }
