@@ -162,6 +162,7 @@ impl<'a> Call<'a> {
     pub fn input(&mut self) -> Option<String> {
         match self.stdin {
             Stream::Text(text) => Some(text.text.clone()),
+            Stream::Items(items) if items.iter().any(|item| matches!(item.origin, Origin::Many(_))) => None,
             Stream::Items(items) => Some(items.iter().flat_map(|item| [&item.text, "\n"]).collect()),
             Stream::File(path) => self.disk.read(path),
             Stream::Empty | Stream::Unknown => None,
@@ -239,9 +240,11 @@ impl<'a> Call<'a> {
         if !roots.is_empty() && roots.iter().all(|root| matches!(self.locate(root), Target::Disposable)) {
             return Value::new("{}", Origin::Temporary);
         }
-        Value::many(
-            roots.iter().map(|root| self.operand(root)).collect::<Option<Vec<_>>>().unwrap_or_default(),
-        )
+        let operands = roots.iter().map(|root| match &root.origin {
+            Origin::Many(roots) => Some(roots.to_vec()).filter(|roots| !roots.is_empty()),
+            _ => self.operand(root).map(|operand| vec![operand]),
+        });
+        Value::many(operands.collect::<Option<Vec<_>>>().unwrap_or_default().concat())
     }
 }
 

@@ -7,16 +7,14 @@ use std::path::{Path, PathBuf};
 use gateguard_host::{files, text};
 
 const MAX_FILE_BYTES: usize = 1 << 20;
-const MAX_TOTAL_BYTES: usize = 4 << 20;
-const MAX_FILES: usize = 256;
+const MAX_TOTAL_BYTES: usize = 16 << 20;
 /// Enough to tell a program from a script.
 const HEAD_BYTES: u64 = 512;
 
 #[derive(Default)]
 pub struct Disk {
     written: BTreeMap<PathBuf, Written>,
-    bytes_read: usize,
-    files_read: usize,
+    pub bytes_read: usize,
     /// A file went unread because too much had been read before it.
     pub overdrawn: bool,
 }
@@ -38,7 +36,7 @@ impl Disk {
 
     /// The first MiB of a text file.
     pub fn read(&mut self, path: &Path) -> Option<String> {
-        if self.bytes_read > MAX_TOTAL_BYTES || self.files_read > MAX_FILES {
+        if self.bytes_read > MAX_TOTAL_BYTES {
             self.overdrawn = true;
             return None;
         }
@@ -48,7 +46,6 @@ impl Disk {
             None => read_head(path)?,
         };
         self.bytes_read += text.len();
-        self.files_read += 1;
         Some(text)
     }
 }

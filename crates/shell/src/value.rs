@@ -7,6 +7,8 @@ use gateguard_host::paths;
 
 use crate::{Operand, glob};
 
+const MAX_PATH_BYTES: usize = 4096;
+
 #[derive(Clone, Debug, Default)]
 pub struct Value {
     /// Unquoted. What isn't known keeps its source text.
@@ -175,6 +177,9 @@ impl Place {
             Self::Remote => return Target::External,
             _ if is_device(text) || (has_drive(text) && !path.is_absolute()) => return Target::External,
             _ if !value.is_known() => return Target::Unknown,
+            _ if text.len() + self.path().map_or(0, |base| base.as_os_str().len()) > MAX_PATH_BYTES => {
+                return Target::Unknown;
+            }
             Self::Local(base) => base,
             _ if path.has_root() => Path::new("/"),
             Self::Temporary if !text.contains("..") => return Target::Disposable,

@@ -24,6 +24,11 @@ impl Interpreter<'_> {
             // After `cd dir || exit`, the shell is in `dir` or gone.
             "exit" | "return" | "continue" | "break" => self.frame.before_cd = None,
             "alias" => arguments.iter().for_each(|definition| self.alias(&definition.text)),
+            "set-alias" | "new-alias" | "sal" if self.frame.language == Language::PowerShell => {
+                if let [name, command] = Options::parse(arguments, Style::Cmdlet, "-scope").words()[..] {
+                    self.alias(&format!("{}={}", name.text.to_ascii_lowercase(), command.text));
+                }
+            }
             "trap" => {
                 let options = Options::parse(arguments, Style::Posix, "");
                 self.traps.extend(

@@ -204,6 +204,12 @@ impl Interpreter<'_> {
         if let Some(output) = source.and_then(|_| self.call_function(program, arguments, stdin)) {
             return output;
         }
+        // Each word may become a path below the working directory.
+        self.work +=
+            words.len() * self.frame.place.path().map_or(0, |cwd| cwd.as_os_str().len() / 64 * WORD_COST);
+        if self.is_exhausted() {
+            return Stream::Unknown;
+        }
         let name = program_name(&program.text);
         let mut command = self.command(&words, &environment, Role::Transparent);
         if program.is_known() && !program.text.contains('/') && self.builtin(&name, arguments, stdin) {
@@ -223,6 +229,10 @@ impl Interpreter<'_> {
         command.role = self.apply(does, &words, source);
         let outer = mem::take(&mut self.commands);
         for mut launch in launches {
+            self.work += environment.len() * WORD_COST;
+            if self.is_exhausted() {
+                break;
+            }
             launch.environment.splice(..0, environment.iter().cloned());
             let launched = self.nested(|shell| shell.launch(launch, stdin));
             output = if command.role == Role::Wrapper { launched } else { output };

@@ -30,6 +30,8 @@ impl Fields {
         let current = self.current.get_or_insert_default();
         current.origin = match (mem::take(&mut current.origin), &value.origin) {
             (Origin::Known, next) if current.text.is_empty() => next.clone(),
+            // As in `of=$tmp`.
+            (Origin::Known, Origin::Temporary) if current.text.ends_with('=') => Origin::Temporary,
             (Origin::Temporary, _) if value.text.contains("..") => Origin::Unknown,
             (Origin::Temporary, _) => Origin::Temporary,
             (Origin::Many(roots), Origin::Known) if value.text.is_empty() => Origin::Many(roots),
@@ -199,6 +201,8 @@ impl Interpreter<'_> {
         }
         let in_bash = self.frame.language == Language::Bash;
         let path = match (name, in_bash, &self.frame.place) {
+            ("IFS", true, _) => return Some(vec![Value::known(" \t\n")]),
+            ("_", false, _) => return Some(vec![Value::many([])]),
             (_, _, Place::Remote) => None,
             ("HOME", ..) | ("home" | "env:home" | "env:userprofile" | "userprofile", false, _) => self.home,
             ("PWD", _, Place::Temporary) => return Some(vec![Value::new("$PWD", Origin::Temporary)]),

@@ -288,7 +288,7 @@ impl Interpreter<'_> {
         let mut output = Stream::Empty;
         let mut items = self.expand_all(items).into_iter();
         while let Some(mut item) = items.next() {
-            let gives_up = self.work > UNROLLING_WORK && items.len() > 0;
+            let gives_up = self.work + self.disk.bytes_read > UNROLLING_WORK && items.len() > 0;
             if gives_up || item.origin == Origin::Unknown {
                 item = Value::many([]);
             }

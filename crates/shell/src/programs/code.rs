@@ -51,6 +51,9 @@ fn kind(name: &str) -> Option<Kind> {
         | "emptyDirSync"
         | "removeSync"
         | "deleteDirectory"
+        | "deleteDir"
+        | "deleteRecursively"
+        | "rmTree"
         | "cleanDirectory" => Kind::RemovesTree,
         "rm" | "rmSync" | "rmdir" | "rmdirSync" | "rm_f" | "remove" | "unlink" | "unlinkSync" | "delete" => {
             Kind::Removes
@@ -63,7 +66,7 @@ fn kind(name: &str) -> Option<Kind> {
         "system" | "popen" | "Popen" | "run" | "call" | "check_call" | "check_output" | "getoutput"
         | "getstatusoutput" | "exec" | "execSync" | "execFile" | "execFileSync" | "spawn" | "spawnSync"
         | "execa" | "execaSync" | "execvp" | "shell_exec" | "passthru" | "proc_open" | "capture2"
-        | "capture3" | "sh" => Kind::Runs,
+        | "capture3" | "sh" | "script" => Kind::Runs,
         "execute" | "executescript" | "executemany" | "exec_driver_sql" | "query" | "raw" | "sql"
         | "prepare" | "statement" | "unprepared" | "do" | "executeRaw" | "executeRawUnsafe" | "queryRaw"
         | "queryRawUnsafe" | "mysqli_query" | "pg_query" => Kind::Queries,
@@ -100,18 +103,19 @@ fn kind(name: &str) -> Option<Kind> {
 /// In a file on disk (`stored`) we can't tell which code will run, so only what it names outright counts.
 pub fn scan(call: &mut Call, text: &str, tongue: Tongue, stored: bool) {
     let tokens = tokens(text, tongue);
+    let lists =
+        tokens.iter().any(|token| matches!(token, Token::Name(name) if kind(name) == Some(Kind::Lists)));
     let mut scanner = Scanner {
         call,
         tokens: &tokens,
         tongue,
         stored,
         variables: BTreeMap::new(),
-        lists: false,
+        aliases: BTreeMap::new(),
+        lists: lists || (tongue == Tongue::Perl && text.contains("unlink <")),
         extra_fs: text.contains("fs-extra"),
+        exec_runs: tongue != Tongue::JavaScript || text.contains("child_process") || text.contains("shelljs"),
     };
-    scanner.lists =
-        tokens.iter().any(|token| matches!(token, Token::Name(name) if kind(name) == Some(Kind::Lists)));
-    scanner.lists |= tongue == Tongue::Perl && text.contains("unlink <");
     (0..tokens.len()).for_each(|at| scanner.visit(at));
 }
 
@@ -121,89 +125,131 @@ struct Scanner<'a, 'b> {
     tongue: Tongue,
     stored: bool,
     variables: BTreeMap<&'a str, Value>,
+    /// The real name of what was imported under another.
+    aliases: BTreeMap<&'a str, &'a str>,
     /// Somewhere the code lists a directory.
     lists: bool,
     extra_fs: bool,
+    /// In JavaScript, `exec` is mostly a regular expression's.
+    exec_runs: bool,
+}
+
+/// A call of a function that we know.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    kind: Kind,
+    name: &'a str,
+    /// The last few tokens of the statement before the name.
+    before: &'a [Token<'a>],
+    arguments: &'a [Token<'a>],
+}
+
+impl Site<'_> {
+    fn wipes_records(&self, tongue: Tongue) -> bool {
+        let is_empty = self.arguments.iter().all(|token| matches!(token, Token::Mark(b'{' | b'}')));
+        let is_unfiltered = is_empty && !mentions(self.before, "where filter filter_by");
+        match (self.kind, self.name) {
+            (Kind::Drops, _) => true,
+            (Kind::DeletesMany, "drop") => is_empty && self.before.last() == Some(&Token::Mark(b'.')),
+            (Kind::DeletesMany, "truncate") => is_empty && tongue == Tongue::Php,
+            (Kind::DeletesMany, _) => is_unfiltered || mentions(self.before, "Repo"),
+            (Kind::Removes, "remove") => is_empty && mentions(self.before, "db"),
+            (Kind::Removes, "delete") => is_unfiltered && mentions(self.before, "all query table"),
+            _ => false,
+        }
+    }
+}
+
+fn mentions(tokens: &[Token], names: &str) -> bool {
+    tokens.iter().any(|token| matches!(token, Token::Name(name) if is_listed(names, name)))
 }
 
 impl<'a> Scanner<'a, '_> {
     fn visit(&mut self, at: usize) {
-        let name = match self.tokens[at] {
-            Token::Shell(command) => return self.launch(Launch::bash(command)),
-            Token::Name(name) => name,
+        let (name, after) = match self.tokens[at..] {
+            [Token::Shell(command), ..] => return self.launch(Launch::bash(command)),
+            [Token::Name(name), Token::Name("as"), Token::Name(alias), ..] => return self.alias(alias, name),
+            [Token::Name(name @ "rimraf"), Token::Mark(b'.'), Token::Name("sync"), ref after @ ..]
+            | [
+                Token::Text(name @ "rimraf", _),
+                Token::Mark(b')'),
+                Token::Mark(b'.'),
+                Token::Name(_),
+                ref after @ ..,
+            ]
+            | [Token::Text(name @ "unlink", _), ref after @ ..]
+            | [Token::Name(name), ref after @ ..] => (self.aliases.get(name).copied().unwrap_or(name), after),
             _ => return,
         };
-        let after = &self.tokens[at + 1..];
         if let [Token::Mark(b'='), rest @ ..] = after
             && rest.first() != Some(&Token::Mark(b'='))
         {
             let value = self.value(enclosed(rest, true));
             self.variables.insert(name, value);
         }
-        let defines =
-            at > 0 && matches!(self.tokens[at - 1], Token::Name("def" | "function" | "sub" | "import"));
+        let before = &self.tokens[at.saturating_sub(12)..at];
+        let before =
+            before.rsplit(|token| matches!(token, Token::Mark(b'\n' | b';'))).next().unwrap_or_default();
+        let defines = matches!(before.last(), Some(Token::Name("def" | "function" | "sub" | "import")));
         let Some(kind) = kind(name).filter(|_| !defines) else { return };
         let arguments = match after {
-            [Token::Mark(b'('), rest @ ..] => enclosed(rest, false),
-            [Token::Text(..), ..] => enclosed(after, true),
-            _ if matches!(self.tongue, Tongue::Ruby | Tongue::Perl) || name == "rmtree" => {
-                enclosed(after, true)
+            [Token::Mark(b'('), rest @ ..] | [Token::Mark(b'!'), Token::Mark(b'('), rest @ ..] => {
+                enclosed(rest, false)
             }
+            [Token::Text(..), ..] => enclosed(after, true),
+            // As in `map(shutil.rmtree, paths)`.
+            [Token::Mark(b','), rest @ ..] if mentions(before, "map array_map") => enclosed(rest, true),
+            _ if matches!(self.tongue, Tongue::Ruby | Tongue::Perl) => enclosed(after, true),
             _ => return,
         };
-        self.called(kind, name, at, arguments);
+        self.called(&Site { kind, name, before, arguments });
     }
 
-    fn called(&mut self, kind: Kind, name: &str, at: usize, arguments: &[Token<'a>]) {
-        let receiver = &self.tokens[at.saturating_sub(12)..at];
-        let receiver =
-            receiver.rsplit(|token| matches!(token, Token::Mark(b'\n' | b';'))).next().unwrap_or_default();
-        let on = |names: &str| {
-            receiver.iter().any(|token| matches!(token, Token::Name(name) if is_listed(names, name)))
-        };
-        let is_empty = arguments.iter().all(|token| matches!(token, Token::Mark(b'{' | b'}')));
-        let is_recursive = arguments
-            .windows(3)
-            .any(|three| matches!(three, [Token::Name("recursive"), _, Token::Name("true")]));
-        let wipes_records = match (kind, name) {
-            (Kind::Drops, _) => true,
-            (Kind::DeletesMany, "drop") => is_empty && matches!(receiver.last(), Some(Token::Mark(b'.'))),
-            (Kind::DeletesMany, "truncate") => is_empty && self.tongue == Tongue::Php,
-            (Kind::DeletesMany, _) => is_empty && !on("where filter"),
-            (Kind::Removes, "remove") => is_empty && on("db"),
-            (Kind::Removes, "delete") => is_empty && on("all query") && !on("filter filter_by where"),
-            _ => false,
-        };
+    fn alias(&mut self, alias: &'a str, name: &'a str) {
+        self.aliases.extend(kind(name).map(|_| (alias, name)));
+    }
+
+    fn called(&mut self, site: &Site<'a>) {
+        let Site { kind, name, before, arguments } = *site;
+        let is_recursive = arguments.windows(3).any(|three| {
+            matches!(three, [Token::Name("recursive"), _, Token::Name("true" | "True" | "TRUE")])
+        });
+        let removes_file = name.starts_with("unlink")
+            || name == "rmSync"
+            || (name != "rmdir" && mentions(before, "os File FileUtils fs"));
         match kind {
-            _ if wipes_records && !self.stored => {
-                self.call.destroy(Family::Database, "drops or empties stored data", Loss::External)
+            _ if site.wipes_records(self.tongue) && !self.stored => {
+                self.call.destroy(Family::Database, "drops or empties stored data", Loss::External);
             }
             Kind::RemovesTree => self.remove_tree(arguments),
             Kind::Removes if is_recursive || (self.extra_fs && name == "remove") => {
                 self.remove_tree(arguments)
             }
-            Kind::Removes
-                if self.lists
-                    && !self.stored
-                    && (name.starts_with("unlink") || name == "rmSync" || on("os File FileUtils fs"))
-                    && name != "rmdir" =>
-            {
-                self.call.destroy_files("deletes every file that it lists", &[&Value::many([])], false);
+            Kind::Removes if removes_file && self.lists && !self.stored => {
+                if self.value(arguments).origin == Origin::Unknown {
+                    self.call.destroy_files("deletes every file that it lists", &[&Value::many([])], false);
+                }
             }
-            Kind::Runs => self.run(arguments),
+            Kind::Queries if before.ends_with(&[Token::Name("os"), Token::Mark(b'.')]) => self.run(arguments),
+            Kind::Queries => self.query(arguments),
+            Kind::Runs
+                if before.iter().any(|token| matches!(token, Token::Name("db" | "Database" | "session"))) =>
+            {
+                self.query(arguments)
+            }
+            Kind::Runs if name != "exec" || self.exec_runs => self.run(arguments),
             _ => {}
         }
-        if matches!(kind, Kind::Queries | Kind::Runs) && !self.stored {
-            let texts = arguments
-                .iter()
-                .filter_map(|token| token.string().or_else(|| Some(self.variable(*token)?.text.clone())));
-            let joined = texts.collect::<Vec<_>>().join(" x ");
-            // `truncate` is a program too.
-            if let Some(summary) =
-                sql::destruction(&joined).filter(|_| kind == Kind::Queries || is_listed("exec run", name))
-            {
-                self.call.destroy(Family::Database, summary, Loss::External);
-            }
+    }
+
+    /// The statement is the first argument that holds text; the others are a connection or its parameters.
+    fn query(&mut self, arguments: &[Token<'a>]) {
+        let text_of = |token: &Token| token.string().or_else(|| Some(self.variable(*token)?.text.clone()));
+        let pieces = arguments.split(|token| *token == Token::Mark(b','));
+        let mut texts = pieces.map(|piece| piece.iter().filter_map(text_of).collect::<Vec<_>>().join(" x "));
+        let statement = texts.find(|text| text.contains(' ')).filter(|_| !self.stored);
+        if let Some(summary) = statement.and_then(|statement| sql::destruction(&statement)) {
+            self.call.destroy(Family::Database, summary, Loss::External);
         }
     }
 

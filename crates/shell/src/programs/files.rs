@@ -4,6 +4,8 @@ use crate::call::Call;
 use crate::value::{Origin, Target, Value};
 use crate::{Effect, Family, Loss, Operand, Role};
 
+const MAX_SOURCES: usize = 10_000;
+
 pub fn remove(call: &mut Call) {
     let options = call.options("");
     call.set_role(Role::Transparent);
@@ -60,7 +62,8 @@ impl Transfer {
         if self.into_directory || (takes_several && !renames_directory) {
             call.does.directories.extend(call.path(destination));
         }
-        for source in sources {
+        call.does.writes_unknown |= sources.len() > MAX_SOURCES;
+        for source in sources.iter().take(MAX_SOURCES) {
             match (call.operand(source), call.locate(destination)) {
                 (Some(_), Target::Disposable) if self.moves => {
                     call.write(source, Effect::Remove { recursive: true })

@@ -3,8 +3,10 @@
 use super::search;
 use crate::call::{Call, Launch};
 use crate::options::{Options, Style, is_listed};
-use crate::value::{Place, Stream, Value};
-use crate::{Role, Search};
+use crate::value::{Origin, Place, Stream, Value};
+use crate::{Operand, Role, Search, glob};
+
+const MAX_NAMES: usize = 16;
 
 const NAME_TESTS: &str = "-name -iname -path -ipath -wholename -iwholename -regex -iregex";
 const VALUED_TESTS: &str = "-type -xtype -mtime -atime -ctime -mmin -amin -cmin -newer -anewer -cnewer -newermt -size -perm -user \
@@ -17,6 +19,7 @@ struct Expression<'a> {
     search: Search,
     /// Some test narrows what is found.
     filters: bool,
+    required_names: Vec<&'a str>,
     deletes: bool,
     writes: bool,
     /// Each command, and whether it runs beside the file.
@@ -31,17 +34,54 @@ pub fn find(call: &mut Call) {
     let here = Value::known(".");
     let starts = if roots.is_empty() { &[&here] } else { &roots[..] };
     call.looks_unless(expression.deletes || expression.writes);
-    for (command, beside) in expression.commands {
+    let follows_links = call.arguments.first().is_some_and(|first| first.text == "-L");
+    let found = if follows_links { Value::many([]) } else { expression.narrow(call.found_under(starts)) };
+    for &(command, beside) in &expression.commands {
         let place = beside.then_some(Place::Unknown);
-        run_on(call, Launch { place, ..Launch::words(command) }, call.found_under(starts));
+        run_on(call, Launch { place, ..Launch::words(command) }, found.clone());
     }
     if expression.deletes || expression.writes {
         call.set_role(Role::Opaque);
     }
     if expression.deletes {
-        call.destroy_files("deletes every file that it finds", starts, expression.filters);
+        let is_narrowed = found.origin != call.found_under(starts).origin;
+        let targets = if is_narrowed { &[&found] } else { starts };
+        call.destroy_files("deletes every file that it finds", targets, expression.filters);
     }
     search::record(call, expression.search, &roots, true);
+    call.does.output = Stream::Items(vec![found]);
+}
+
+/// Globs, one of which the name of everything acted on must match. None, unless the expression is that plain.
+fn required_names(words: &[Value]) -> Vec<&str> {
+    let word = |index: usize| words.get(index).map_or("", |word| word.text.as_str());
+    let mut names = Vec::new();
+    let (mut index, mut depth, mut acted) = (0, 0, false);
+    while index < words.len() {
+        match word(index) {
+            "-name" if !acted && words.get(index + 1).is_some_and(Value::is_literal) => {
+                names.push(word(index + 1));
+                index += 1;
+            }
+            "(" => depth += 1,
+            ")" => depth -= 1,
+            "-o" if depth > 0 && word(index.wrapping_sub(2)) == "-name" && word(index + 1) == "-name" => {}
+            "!" | "-not" if matches!(word(index + 1), "-path" | "-type" | "-newer") => {}
+            "-o" | "-or" | "," | "!" | "-not" | "-name" | "-printf" | "-follow" => return Vec::new(),
+            "-delete" | "-print" | "-print0" | "-exec" | "-execdir" | "-ok" | "-okdir"
+                if names.is_empty() =>
+            {
+                return names;
+            }
+            "-exec" | "-execdir" | "-ok" | "-okdir" => {
+                (index, acted) = (index + command_length(&words[index + 1..]), true)
+            }
+            "-delete" | "-print" | "-print0" => acted = true,
+            _ => {}
+        }
+        index += 1;
+    }
+    names
 }
 
 fn run_on(call: &mut Call, launch: Launch, found: Value) {
@@ -50,7 +90,7 @@ fn run_on(call: &mut Call, launch: Launch, found: Value) {
 
 impl<'a> Expression<'a> {
     fn read(mut words: &'a [Value]) -> Self {
-        let mut expression = Self::default();
+        let mut expression = Self { required_names: required_names(words), ..Self::default() };
         // For each open bracket, whether it is negated, and how many names had been seen.
         let mut groups: Vec<(bool, usize)> = Vec::new();
         let (mut negated, mut alternative_start) = (false, 0);
@@ -97,6 +137,25 @@ impl<'a> Expression<'a> {
         expression
     }
 
+    /// From all that lies under the roots to the files of the right name, so that the loss is measured on those.
+    fn narrow(&self, found: Value) -> Value {
+        let (Origin::Many(roots), 1..=MAX_NAMES) = (&found.origin, self.required_names.len()) else {
+            return found;
+        };
+        let below = |root: &Operand| match root {
+            Operand::Path(dir) => {
+                let own_name = dir.file_name().unwrap_or_default().to_string_lossy();
+                let is_found = self.required_names.iter().any(|name| glob::matches_text(name, &own_name));
+                let start = glob::escape(&glob::slashed(dir)) + glob::EVERYWHERE;
+                (!is_found).then(|| {
+                    self.required_names.iter().map(|name| Operand::Glob(format!("{start}{name}"))).collect()
+                })
+            }
+            Operand::Glob(_) => None,
+        };
+        Value::many(roots.iter().flat_map(|root| below(root).unwrap_or_else(|| vec![root.clone()])))
+    }
+
     fn exclude(&mut self, test: &str, name: &str) {
         match as_glob(test, name) {
             Some(glob) => self.search.excludes.push(glob),
@@ -139,7 +198,8 @@ pub fn fd(call: &mut Call) {
     if let Some(dir) = options.value("--base-directory") {
         call.place = call.place.enter(dir);
     }
-    let (mut terms, mut roots) = search::patterns_and_files(&options, "");
+    let mut roots = options.words();
+    let mut terms: Vec<_> = roots.drain(..roots.len().min(1)).map(|pattern| pattern.text.clone()).collect();
     terms.extend(options.texts("--and"));
     roots.extend(options.values("--search-path"));
     let search = Search {

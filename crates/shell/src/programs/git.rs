@@ -80,7 +80,8 @@ fn by_table(call: &mut Call, name: &str) {
         call.destroy(family, summary, if is_local { git_loss(call, GitLoss::History) } else { loss });
     }
     if name == "diff" {
-        call.does.output = Stream::Items(vec![Value::many([])]);
+        call.does.output =
+            Stream::Items(vec![call.found_under(&[&top_level(call).unwrap_or_else(|| Value::known("."))])]);
     }
 }
 
@@ -159,6 +160,7 @@ fn search_pathspecs(call: &mut Call, mut search: Search, pathspecs: &[&Value]) {
 const BRANCH_FILTERS: &str = "--contains --no-contains --merged --no-merged --points-at";
 
 fn branch(call: &mut Call) {
+    call.does.output = Stream::Items(vec![Value::many([])]);
     let options = call.options("--sort --format -u --set-upstream-to --points-at");
     call.set_role(Role::Transparent);
     let deletes = options.has("-d -D --d[elete]");

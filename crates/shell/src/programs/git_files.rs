@@ -6,7 +6,7 @@ use super::files::Transfer;
 use super::git::{destroy, top_level};
 use crate::call::Call;
 use crate::options::Options;
-use crate::value::Value;
+use crate::value::{Origin, Value};
 use crate::{Effect, GitLoss, Role, glob};
 
 const DISCARDS: &str = "discards uncommitted changes";
@@ -93,7 +93,8 @@ fn is_path(call: &mut Call, word: &Value) -> bool {
         || text.ends_with('/')
         || text.contains("/.")
         || text.contains(['*', '?', '[', ' ']);
-    if word.is_plural() || (no_ref_name && word.is_known() && !text.contains("@{")) {
+    let is_listing = matches!(&word.origin, Origin::Many(roots) if !roots.is_empty());
+    if word.glob.is_some() || is_listing || (no_ref_name && word.is_known() && !text.contains("@{")) {
         return true;
     }
     let extension = Path::new(text).extension().and_then(|extension| extension.to_str()).unwrap_or("");

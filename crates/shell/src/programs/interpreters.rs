@@ -1,7 +1,7 @@
 //! Python, Node, Ruby, Perl and PHP: where their code comes from.
 
 use super::code::{self, Tongue};
-use super::{editors, rules};
+use super::{editors, packages, rules};
 use crate::call::Call;
 use crate::options::{Options, Style};
 use crate::table::Section;
@@ -34,6 +34,10 @@ pub fn run(call: &mut Call) {
     {
         let after = given + 1 + usize::from(call.arguments[given].text.ends_with("-m"));
         return rules::apply_as(call, &module.text, call.arguments.get(after..).unwrap_or_default());
+    }
+    if let Some(name) = options.value("--run") {
+        packages::run_script(call, &name.text, operands);
+        return;
     }
     let mut texts: Vec<_> = options.texts(inline).collect();
     if tongue == Tongue::JavaScript && texts.is_empty() && options.has("-p --print") {

@@ -26,7 +26,6 @@ pub use output::dirname;
 
 use crate::Role;
 use crate::call::Call;
-use crate::syntax::Language;
 use crate::table::Section;
 
 /// A program in one of these is the one that its name says.
@@ -37,29 +36,22 @@ type Handler = fn(&mut Call);
 
 pub fn describe(call: &mut Call) {
     let path = &call.program.text;
-    let is_own = path.contains('/')
-        && !SYSTEM_DIRECTORIES.split(' ').any(|dir| path.starts_with(dir) && !path.contains(".."));
-    let was_read = (is_own || call.name.ends_with(".ps1") || call.language != Language::Bash)
-        && shells::run_as_script(call);
-    if was_read && Section::of(call.name).is_none() {
-        return;
+    let is_system = SYSTEM_DIRECTORIES.split(' ').any(|dir| path.starts_with(dir) && !path.contains(".."));
+    let is_own = !is_system
+        && (path.contains(['/', '\\']) || [".ps1", ".bat", ".cmd"].iter().any(|end| path.ends_with(end)));
+    let name = powershell::unaliased(call);
+    let handler = windows::handler(call).or_else(|| powershell::handler(name)).or_else(|| handler(name));
+    let was_read = is_own && shells::run_as_script(call);
+    match handler {
+        Some(handler) => handler(call),
+        None if was_read && Section::of(name).is_none() => return,
+        None => rules::apply_table(call, name),
     }
-    let launches = call.does.launches.len();
-    by_name(call);
-    let is_impostor =
-        is_own && call.name != "gateguard" && (call.does.role() == Role::Transparent || launches > 0);
-    if is_impostor || !call.program.is_known() {
+    // A program of the user's own may share its name with one that we know.
+    let is_namesake = is_own && name != "gateguard" && (was_read || call.does.role() == Role::Transparent);
+    if is_namesake || !call.program.is_known() {
         call.set_role(Role::Opaque);
         call.does.search = None;
-    }
-}
-
-fn by_name(call: &mut Call) {
-    let windows = || windows::handler(call).or_else(|| powershell::handler(call));
-    if let Some(handler) = windows().or_else(|| handler(call.name)) {
-        handler(call);
-    } else {
-        rules::apply_table(call);
     }
 }
 
@@ -98,10 +90,12 @@ fn handler(name: &str) -> Option<Handler> {
         "pwsh" | "powershell" => shells::powershell,
         "cmd" => shells::cmd,
         "npm" | "pnpm" | "yarn" | "bun" => packages::run,
+        "npm-run-all" | "run-s" | "run-p" => packages::run_each,
         "python" | "pypy" | "py" | "ipython" | "node" | "nodejs" | "tsx" | "ts-node" | "ruby" | "perl"
         | "php" => interpreters::run,
         "sqlite" | "duckdb" | "sqlcipher" => databases::embedded,
-        "curl" | "http" | "https" | "xh" | "wget" => network::request,
+        "curl" | "http" | "https" | "xh" | "wget" | "invoke-restmethod" | "invoke-webrequest" | "irm"
+        | "iwr" => network::request,
         "gateguard" => gateguard::run,
         "git" => git::run,
         _ if name.starts_with("git-") => git::run,

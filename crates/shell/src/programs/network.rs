@@ -2,9 +2,10 @@
 
 use super::databases;
 use crate::call::Call;
+use crate::options::{Options, Style};
 use crate::{Family, Loss};
 
-const CURL_VALUED: &str = "-X --request --method -H --header -d --data --data-raw --data-binary --data-urlencode --json -u --user \
+const CURL_VALUED: &str = "-X --request --method -me[thod] -H --header -d --data --data-raw --data-binary --data-urlencode --json -u --user \
     -o --output -A -b -c -e -F -m --max-time -w --write-out -x -T --url";
 /// Elasticsearch, CouchDB, Qdrant, Meilisearch, Typesense, Solr, etcd, Consul and RabbitMQ.
 const STORE_PORTS: [&str; 9] =
@@ -12,12 +13,15 @@ const STORE_PORTS: [&str; 9] =
 const CLICKHOUSE_PORT: &str = ":8123";
 
 pub fn request(call: &mut Call) {
-    let options = call.options(CURL_VALUED);
+    let is_cmdlet = call.name.starts_with('i');
+    let options =
+        Options::parse(call.arguments, if is_cmdlet { Style::Cmdlet } else { Style::Gnu }, CURL_VALUED);
     let words = options.words();
     let urls: Vec<_> =
         words.iter().copied().chain(options.values("--url")).map(|url| url.text.as_str()).collect();
-    let method =
-        options.value("-X --request --method").or(words.first().copied().filter(|_| call.name != "curl"));
+    let method = options
+        .value("-X --request --method -me[thod]")
+        .or(words.first().copied().filter(|_| call.name != "curl"));
     let deletes = method.is_some_and(|method| method.text.eq_ignore_ascii_case("DELETE"));
     if urls.iter().any(|url| url.contains("/_delete_by_query"))
         || (deletes && !urls.iter().any(|url| is_own_app(url)))

@@ -51,6 +51,13 @@ pub fn run(call: &mut Call) {
     }
 }
 
+/// `npm-run-all` and its short forms.
+pub fn run_each(call: &mut Call) {
+    let found: Vec<_> =
+        call.options("").words().iter().map(|name| run_script(call, &name.text, &[])).collect();
+    call.does.writes_unknown |= found.contains(&false);
+}
+
 /// Where no script has the name, these managers run the installed program or the file that has.
 fn run_program(call: &mut Call, command: &[Value], elsewhere: bool) {
     if call.name == "bun" && command[0].text.contains('.') {
@@ -64,7 +71,7 @@ fn run_program(call: &mut Call, command: &[Value], elsewhere: bool) {
 }
 
 /// Runs the script with its `pre` and `post` scripts. False if there is none of that name.
-fn run_script(call: &mut Call, name: &str, arguments: &[Value]) -> bool {
+pub fn run_script(call: &mut Call, name: &str, arguments: &[Value]) -> bool {
     let Some((dir, manifest)) = nearest_manifest(call) else { return false };
     let script = |prefix: &str| manifest["scripts"][format!("{prefix}{name}")].as_str();
     let Some(main) = script("") else { return false };

@@ -60,6 +60,7 @@ fn declare(call: &mut Call, patch: &str, strip: Option<usize>, prefix: &str) {
         };
         files.extend(file.map(|file| format!("{prefix}{file}")));
     }
+    call.does.writes_unknown |= files.is_empty();
     files.sort();
     files.dedup();
     files.into_iter().for_each(|file| call.write(&Value::known(file), Effect::Modify));

@@ -16,8 +16,7 @@ const PATH: &str = "-pat[h] -filep[ath]";
 const LITERAL_PATH: &str = "-l[iteralpath] -lp -pspath";
 const RECURSE: &str = "-r[ecurse] -s";
 
-pub fn handler(call: &Call) -> Option<Handler> {
-    let name = if call.language == Language::Bash { call.name } else { unaliased(call) };
+pub fn handler(name: &str) -> Option<Handler> {
     Some(match name {
         "remove-item" => remove,
         "clear-content" => clear,
@@ -29,7 +28,7 @@ pub fn handler(call: &Call) -> Option<Handler> {
         "rename-item" => rename,
         "get-content" => get_content,
         "get-childitem" => get_children,
-        "get-item" | "resolve-path" | "convert-path" | "write-output" => pass_on,
+        "get-item" | "get-command" | "resolve-path" | "convert-path" | "write-output" => pass_on,
         "join-path" | "[io.path]::combine" => join_path,
         "select-string" => select_string,
         "new-temporaryfile" | "[io.path]::gettempfilename" => output::mktemp,
@@ -39,6 +38,7 @@ pub fn handler(call: &Call) -> Option<Handler> {
         "[io.directory]::delete"
         | "[io.file]::delete"
         | ".delete"
+        | ".deletefolder"
         | "[microsoft.visualbasic.fileio.filesystem]::deletedirectory" => delete,
         "[io.file]::writealltext"
         | "[io.file]::writealllines"
@@ -49,7 +49,7 @@ pub fn handler(call: &Call) -> Option<Handler> {
 }
 
 /// On Linux and macOS, `rm`, `ls` and their like are the system's programs; their options tell which is meant.
-fn unaliased<'a>(call: &Call<'a>) -> &'a str {
+pub fn unaliased<'a>(call: &Call<'a>) -> &'a str {
     let is_unix_option = |word: &Value| {
         let letters = word.text.strip_prefix('-').unwrap_or("");
         letters.starts_with('-')
@@ -58,6 +58,7 @@ fn unaliased<'a>(call: &Call<'a>) -> &'a str {
                 && !is_listed("r re rec fo for fi ea wh s", &letters.to_ascii_lowercase()))
     };
     match call.name {
+        _ if call.language == Language::Bash => call.name,
         "rm" | "cp" | "mv" | "ls" | "cat" | "tee" if call.arguments.iter().any(is_unix_option) => call.name,
         "rm" | "ri" | "del" | "erase" | "rd" | "rmdir" => "remove-item",
         "cp" | "cpi" | "copy" => "copy-item",
@@ -70,6 +71,15 @@ fn unaliased<'a>(call: &Call<'a>) -> &'a str {
         "tee" => "tee-object",
         "ni" => "new-item",
         "gi" => "get-item",
+        "gcm" => "get-command",
+        "gl" => "get-location",
+        "gm" => "get-member",
+        "ft" => "format-table",
+        "fl" => "format-list",
+        "measure" => "measure-object",
+        "where" | "?" => "where-object",
+        "select" => "select-object",
+        "md" => "mkdir",
         "sls" => "select-string",
         "iex" => "invoke-expression",
         "start" | "saps" => "start-process",
@@ -149,7 +159,8 @@ fn remove(call: &mut Call) {
 fn delete(call: &mut Call) {
     let Some((path, rest)) = call.arguments.split_first() else { return };
     let recursive = rest.iter().any(|flag| flag.text.eq_ignore_ascii_case("$true") || flag.text == "1")
-        || call.name.ends_with("directory");
+        || call.name.ends_with("directory")
+        || call.name.ends_with("folder");
     if recursive || !call.name.contains("directory") {
         files::remove_files(call, &[path], recursive);
     }

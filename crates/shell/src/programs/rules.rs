@@ -14,9 +14,9 @@ const REHEARSALS: &str =
     "--help -help -? /? --dry-run --dryrun -dry-run --dry --what-if -whatif -WhatIf --pretend --simulate";
 
 /// Applies the program's section, else the one for `mkfs.*` or `remove-*`, else the one for unknown programs.
-pub fn apply_table(call: &mut Call) {
-    let family = || Section::of(&format!("{}*", &call.name[..=call.name.find(['.', '-', '_'])?]));
-    if let Some(section) = Section::of(call.name).or_else(family).or_else(|| Section::of("*")) {
+pub fn apply_table(call: &mut Call, name: &str) {
+    let family = || Section::of(&format!("{}*", &name[..=name.find(['.', '-', '_'])?]));
+    if let Some(section) = Section::of(name).or_else(family).or_else(|| Section::of("*")) {
         apply(call, section);
     }
 }
@@ -28,7 +28,11 @@ pub fn apply_as(call: &mut Call, name: &str, arguments: &[Value]) {
     let mut inner =
         Call { name: &name, arguments, does, place: call.place.clone(), disk: call.disk, ..*call };
     if Section::of(&name).is_some() || name.contains('.') {
-        apply_table(&mut inner);
+        apply_table(&mut inner, &name);
+    }
+    // A script or a module may share its name with a program that only reads.
+    if inner.does.role() == Role::Transparent {
+        inner.set_role(Role::Opaque);
     }
     call.does = inner.does;
 }
@@ -70,7 +74,7 @@ impl Rule<'_> {
             "quiet" => call.set_role(Role::Transparent),
             "run" => self.run(call),
             "pass" => {}
-            _ if self.is_rehearsal() => {}
+            _ if self.is_rehearsal(call.arguments) => {}
             "sql" => self.texts(call).iter().for_each(|text| databases::statements(call, text)),
             "redis" => databases::redis(call, self.command),
             "js" => self.code(call, Tongue::JavaScript),
@@ -88,10 +92,11 @@ impl Rule<'_> {
         }
     }
 
-    fn is_rehearsal(&self) -> bool {
-        let wants_help = self.options.named("-h").any(|given| {
-            given.value.is_none() && self.options.operands.iter().all(|operand| operand.at != given.at + 1)
-        });
+    fn is_rehearsal(&self, arguments: &[Value]) -> bool {
+        // With a value, `-h` names a host.
+        let has_no_value = |at: usize| arguments.get(at + 1).is_none_or(|next| next.text.starts_with('-'));
+        let wants_help =
+            self.options.named("-h").any(|given| given.value.is_none() && has_no_value(given.at));
         wants_help
             || self.options.has(REHEARSALS)
             || (self.options.has("--version") && self.options.operands.is_empty())

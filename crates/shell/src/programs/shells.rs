@@ -87,7 +87,11 @@ pub fn run_as_script(call: &mut Call) -> bool {
 
 pub fn eval(call: &mut Call) {
     let text = Value::join(call.arguments);
-    call.wraps(Launch { same_shell: true, ..Launch::text(text.text, call.language, Vec::new()) });
+    call.wraps(Launch {
+        same_shell: true,
+        hidden: !text.is_known(),
+        ..Launch::text(text.text, call.language, Vec::new())
+    });
 }
 
 pub fn source(call: &mut Call) {

@@ -36,6 +36,9 @@ fn statement(tokens: &[String]) -> Option<&'static str> {
                 words[at - 1],
                 "(" | ")" | "BEGIN" | "THEN" | "LOOP" | "ELSE" | "ANALYZE" | "EXECUTE" | "IMMEDIATE" | "'"
             );
+        // T-SQL needs no semicolon between statements.
+        let starts =
+            starts || matches!(words[at..], ["DROP" | "TRUNCATE", "TABLE" | "DATABASE" | "SCHEMA", ..]);
         let next =
             words.get(at + 1).copied().filter(|next| starts && !matches!(*next, "(" | "," | ")" | "="))?;
         let unfiltered = last_filter.is_none_or(|filter| filter < at);
@@ -94,7 +97,9 @@ fn tokens(mut text: &str, escapes: bool) -> Vec<String> {
             '/' if rest.starts_with("*!") => rest[2..].trim_start_matches(|c: char| c.is_ascii_digit()),
             '/' if rest.starts_with('*') => after("*/"),
             // A client's own command, or MySQL's comment, ends with its line.
-            '\\' | '.' | '#' if at_start => rest.split_once('\n').map_or("", |(_, rest)| rest),
+            '\\' | '.' | '#' if at_start || (first == '#' && rest.starts_with(' ')) => {
+                rest.split_once('\n').map_or("", |(_, rest)| rest)
+            }
             '$' if rest.starts_with('$') => &rest[1..],
             '\'' if tokens.last().is_some_and(|last| matches!(last.as_str(), "EXECUTE" | "IMMEDIATE")) => {
                 rest

@@ -40,9 +40,15 @@ pub fn tokens(mut text: &str, tongue: Tongue) -> Vec<Token<'_>> {
             {
                 (None, quoted(&text[1..], "/").1)
             }
-            b'`' if runs_backticks => shell(&text[1..], "`"),
+            b'`' if runs_backticks || previous == Some(Token::Mark(b'$')) => shell(&text[1..], "`"),
             b'"' | b'\'' | b'`' => string(text, tongue, previous),
             b'%' | b'q' if runs_backticks && let Some(close) = shell_quote(text) => shell(&text[3..], close),
+            b's' if tongue == Tongue::Perl
+                && text[1..].starts_with(['/', '|', '#', '!'])
+                && previous != Some(Token::Mark(b'$')) =>
+            {
+                (None, quoted(quoted(&text[2..], &text[1..2]).1, &text[1..2]).1)
+            }
             _ if is_name(first) => {
                 let (name, rest) =
                     text.split_at(text.bytes().position(|byte| !is_name(byte)).unwrap_or(text.len()));

@@ -18,6 +18,9 @@ impl PowerShell<'_> {
         if self.cursor.sees("~") && self.cursor.peek_at(1).is_none_or(|next| !is_name(next)) {
             self.cursor.at += 1;
             word.parts.push(Part::Home);
+        } else if self.cursor.eat_any("– — ―").is_some() {
+            // PowerShell takes the dashes of a word processor for hyphens.
+            word.push_quoted("-");
         } else if !self.cursor.sees("[") && !self.cursor.sees("{}") {
             let is_group = matches!(self.cursor.peek(), Some(b'(' | b'{'));
             word = self.term()?.unwrap_or_default();
@@ -73,8 +76,9 @@ impl PowerShell<'_> {
     }
 
     fn at_splat(&self) -> bool {
-        let word = self.cursor.peek_while(|byte| !is_blank(byte) && !ends_command(byte) && byte != b',');
-        word.strip_prefix('@').is_some_and(|name| !name.is_empty() && name.bytes().all(is_name))
+        let Some(rest) = self.cursor.rest().strip_prefix('@') else { return false };
+        let length = rest.bytes().take_while(|&byte| is_name(byte)).count();
+        length > 0 && self.cursor.peek_at(length + 1).is_none_or(|next| is_blank(next) || ends_command(next))
     }
 
     /// A cast, which is dropped, or a static member.

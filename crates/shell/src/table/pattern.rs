@@ -25,6 +25,7 @@ impl Section {
     pub fn first_fit(self, arguments: &[Value]) -> Option<Fit<'_>> {
         let style = match self.setting("style") {
             Some("gnu") => Style::Gnu,
+            Some("posix") => Style::Posix,
             Some("cmdlet") => Style::Cmdlet,
             _ => Style::Words,
         };
