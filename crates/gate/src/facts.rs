@@ -99,7 +99,8 @@ pub fn about(gate: &Gate, finding: &Finding, whose: &str, deadline: Instant) -> 
         supplied.names = !names.is_empty();
     }
     let shape = |shape: &DataShape| Fact::sentence("Data shape", format!("{shape:.LONGEST_SHAPE$}"));
-    lines.extend(facts.data.iter().map(shape));
+    // A config file's only shape is its own, which the agent has in front of it.
+    lines.extend(facts.data.iter().filter(|_| target.class() != Class::Config).map(shape));
     let alike = facts.look_alikes.iter().map(|file| match file.defines.is_empty() {
         true => file.path.clone(),
         false => format!("{} (defines {})", file.path, text::list(&file.defines, 3)),

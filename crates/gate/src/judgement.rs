@@ -6,7 +6,7 @@ use gateguard_event::Answer;
 use gateguard_host::text;
 
 use crate::metrics::{self, Line};
-use crate::project::{Project, slashed};
+use crate::project::{Project, shown};
 use crate::{Class, Decision, Gate};
 
 pub struct Judgement {
@@ -57,7 +57,7 @@ impl Judgement {
 
     pub fn reserved(gate: &Gate, path: &Path) -> Self {
         let project = Project::at(gate.root);
-        let shown = text::clean(&project.relative(path).unwrap_or_else(|| slashed(path)), 200);
+        let shown = shown(project.relative(path).as_deref(), path);
         let text = format!(
             "GateGuard: only the user may change {shown}, so a retry won't pass. Tell them what you would change and why."
         );

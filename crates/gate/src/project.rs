@@ -6,10 +6,11 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use gateguard_git::Repo;
-use gateguard_host::{os, paths};
+use gateguard_host::{os, paths, text};
 
 use crate::class::is_sensitive_spelling;
 
+const LONGEST_SHOWN: usize = 100;
 const WORKTREES: &str = ".claude/worktrees";
 
 /// Whether the absolute `path` is sensitive, as written or by where it really leads.
@@ -53,6 +54,15 @@ impl<'a> Project<'a> {
     pub fn is_sensitive(&self, path: &Path, real: Option<&Path>) -> bool {
         let by_spelling = |path| is_sensitive_spelling(&self.spelling(path));
         by_spelling(path) || real.is_none_or(|real| real != path && (by_spelling(real) || dangles(path)))
+    }
+}
+
+/// A path for a message. A long one loses its start: the file's own name says most.
+pub fn shown(relative: Option<&str>, path: &Path) -> String {
+    let whole = text::clean(&relative.map_or_else(|| slashed(path), str::to_owned), usize::MAX);
+    match whole.char_indices().nth_back(LONGEST_SHOWN) {
+        Some((start, _)) => format!("…{}", &whole[start..]),
+        None => whole,
     }
 }
 

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use gateguard_event::{FileChange, FileOp, Replacement};
-use gateguard_host::{paths, text};
+use gateguard_host::paths;
 
-use crate::project::{self, Project, slashed};
+use crate::project::{self, Project};
 use crate::{Class, Gate};
 
 pub struct Target<'a> {
@@ -96,9 +96,8 @@ impl<'a> Target<'a> {
         holds(&self.path) || (self.real != self.path && holds(&self.real))
     }
 
-    /// The path for a message.
     pub fn shown(&self) -> String {
-        text::clean(&self.relative.clone().unwrap_or_else(|| slashed(&self.path)), 200)
+        project::shown(self.relative.as_deref(), &self.path)
     }
 }
 
