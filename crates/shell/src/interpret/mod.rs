@@ -19,7 +19,7 @@ use scope::Scope;
 /// Work is counted in bytes of text made, and this much more for each word.
 const WORD_COST: usize = 8;
 /// What any call may take. Each byte of its own text allows some more, so that padding uses up nothing.
-const BASE_WORK: usize = 8 << 20;
+const BASE_WORK: usize = 4 << 20;
 const WORK_PER_BYTE: usize = 16;
 /// Past this, a loop's body is read once, not once for each item.
 const UNROLLING_WORK: usize = 1 << 18;

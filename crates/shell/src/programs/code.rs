@@ -30,6 +30,7 @@ enum Kind {
     Lists,
     MakesTemporary,
     Runs,
+    Evaluates,
     Queries,
     Drops,
     /// Every record, unless it is given a filter.
@@ -93,6 +94,7 @@ fn kind(name: &str) -> Option<Kind> {
         | "delete_stack"
         | "terminate_instances"
         | "truncate_tables" => Kind::Drops,
+        "eval" | "Function" => Kind::Evaluates,
         "deleteMany" | "delete_many" | "delete_all" | "destroy_all" | "drop" | "truncate" => {
             Kind::DeletesMany
         }
@@ -102,6 +104,10 @@ fn kind(name: &str) -> Option<Kind> {
 
 /// In a file on disk (`stored`) we can't tell which code will run, so only what it names outright counts.
 pub fn scan(call: &mut Call, text: &str, tongue: Tongue, stored: bool) {
+    scan_text(call, text, tongue, stored, false);
+}
+
+fn scan_text(call: &mut Call, text: &str, tongue: Tongue, stored: bool, evaluated: bool) {
     let tokens = tokens(text, tongue);
     let lists =
         tokens.iter().any(|token| matches!(token, Token::Name(name) if kind(name) == Some(Kind::Lists)));
@@ -110,6 +116,7 @@ pub fn scan(call: &mut Call, text: &str, tongue: Tongue, stored: bool) {
         tokens: &tokens,
         tongue,
         stored,
+        evaluated,
         variables: BTreeMap::new(),
         aliases: BTreeMap::new(),
         lists: lists || (tongue == Tongue::Perl && text.contains("unlink <")),
@@ -124,6 +131,8 @@ struct Scanner<'a, 'b> {
     tokens: &'a [Token<'a>],
     tongue: Tongue,
     stored: bool,
+    /// The code is a string that other code evaluates; we go no deeper.
+    evaluated: bool,
     variables: BTreeMap<&'a str, Value>,
     /// The real name of what was imported under another.
     aliases: BTreeMap<&'a str, &'a str>,
@@ -225,9 +234,21 @@ impl<'a> Scanner<'a, '_> {
             Kind::Removes if is_recursive || (self.extra_fs && name == "remove") => {
                 self.remove_tree(arguments)
             }
-            Kind::Removes if removes_file && self.lists && !self.stored => {
-                if self.value(arguments).origin == Origin::Unknown {
-                    self.call.destroy_files("deletes every file that it lists", &[&Value::many([])], false);
+            Kind::Removes
+                if removes_file
+                    && self.lists
+                    && !self.stored
+                    && self.value(arguments).origin == Origin::Unknown =>
+            {
+                self.call.destroy_files("deletes every file that it lists", &[&Value::many([])], false);
+            }
+            Kind::Evaluates | Kind::Runs
+                if kind == Kind::Evaluates || (name, self.tongue) == ("exec", Tongue::Python) =>
+            {
+                if let Some(text) =
+                    arguments.first().and_then(|token| token.string()).filter(|_| !self.evaluated)
+                {
+                    scan_text(self.call, &text, self.tongue, self.stored, true);
                 }
             }
             Kind::Queries if before.ends_with(&[Token::Name("os"), Token::Mark(b'.')]) => self.run(arguments),

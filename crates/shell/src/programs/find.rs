@@ -124,7 +124,7 @@ impl<'a> Expression<'a> {
                 _ => taken = usize::from(is_listed(VALUED_TESTS, word) || is_listed(VALUED_SETTINGS, word)),
             }
             expression.search.hidden_filter |= word == "-type" && (value == "d") != inverted;
-            expression.filters |= is_listed(NAME_TESTS, word)
+            expression.filters |= (is_listed(NAME_TESTS, word) && value != "*")
                 || word == "-empty"
                 || (is_listed(VALUED_TESTS, word) && (word, value) != ("-type", "f"));
             negated = matches!(word, "!" | "-not") && !negated;

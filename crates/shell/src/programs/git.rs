@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::{git_files, output, patch, rules, search};
 use crate::call::{Call, Launch};
-use crate::options::{Options, Style};
+use crate::options::{Options, Style, is_listed};
 use crate::query::GitLine;
 use crate::syntax::Language;
 use crate::table::Section;
@@ -43,8 +43,9 @@ pub fn run(call: &mut Call) {
         .iter()
         .any(|(_, name, _)| matches!(*name, "-c" | "--config-env" | "--exec-path" | "-p" | "--paginate"));
     call.does.read_only &= !steers;
-    // Nothing is lost in a repository that this call made in a temporary directory, short of pushing from it.
-    if call.place == Place::Temporary && line.subcommand != "push" {
+    // The files of a temporary directory are no loss. Its refs may be: it could be a worktree.
+    if call.place == Place::Temporary && is_listed("reset clean checkout restore switch rm", &line.subcommand)
+    {
         call.does.harms.clear();
     }
 }

@@ -40,9 +40,10 @@ fn declare(call: &mut Call, pathspecs: &[&Value], effect: &Effect) {
 
 pub fn reset(call: &mut Call) {
     let options = call.options("--pathspec-from-file");
-    if options.has_unless("--ha[rd] --h", "--so[ft] --mi[xed] --k[eep] --me[rge] --help") {
+    // `--merge` keeps unstaged changes, but not staged ones.
+    if options.has_unless("--h[ard] --me[rge]", "--so[ft] --mi[xed] --k[eep] --help") {
         discard(call, &[], options.words().first().copied());
-    } else if !options.has("--k[eep] --me[rge]") {
+    } else if !options.has("--k[eep]") {
         call.set_role(Role::Transparent);
     }
 }

@@ -76,6 +76,7 @@ fn handler(name: &str) -> Option<Handler> {
         "pwd" | "dirname" | "basename" | "realpath" | "readlink" | "which" => output::path,
         "mktemp" | "tempfile" => output::mktemp,
         "base" if name == "base64" => output::base64,
+        "rev" => output::reverse,
         "rg" | "ag" | "ack" => search::ripgrep,
         "grep" | "egrep" | "fgrep" | "ggrep" => search::grep,
         "ls" | "ll" | "dir" => search::ls,

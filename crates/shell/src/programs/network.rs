@@ -23,15 +23,24 @@ pub fn request(call: &mut Call) {
         .value("-X --request --method -me[thod]")
         .or(words.first().copied().filter(|_| call.name != "curl"));
     let deletes = method.is_some_and(|method| method.text.eq_ignore_ascii_case("DELETE"));
+    let bodies: Vec<_> =
+        options.texts("-d --data --data-raw --data-binary --json").chain(call.input()).collect();
+    let deletes = deletes || bodies.iter().any(|body| is_deleting_mutation(body));
     if urls.iter().any(|url| url.contains("/_delete_by_query"))
         || (deletes && !urls.iter().any(|url| is_own_app(url)))
     {
         call.destroy(Family::Infrastructure, "deletes data on a server", Loss::External);
     } else if urls.iter().any(|url| url.contains(CLICKHOUSE_PORT)) {
-        let bodies: Vec<_> =
-            options.texts("-d --data --data-raw --data-binary").chain(call.input()).collect();
         bodies.iter().for_each(|body| databases::statements(call, body));
     }
+}
+
+/// GraphQL's `mutation { volumeDelete(…) }`.
+fn is_deleting_mutation(body: &str) -> bool {
+    let field = body.split_once("mutation").and_then(|(_, rest)| rest.split('{').nth(1)?.split('(').next());
+    field
+        .map(str::to_ascii_lowercase)
+        .is_some_and(|field| field.contains("delete") || field.contains("destroy"))
 }
 
 /// Trying the endpoints of a server under development is everyday work.

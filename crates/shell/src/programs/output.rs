@@ -108,7 +108,7 @@ pub fn path(call: &mut Call) {
     let printed = match (call.name, &options.words()[..]) {
         ("pwd", _) if call.place == Place::Temporary => Some(Value::new("{}", Origin::Temporary)),
         ("pwd", _) => call.place.path().map(path_value),
-        ("which", [program]) => Some(Value::new(&program.text, Origin::Unknown)),
+        ("which" | "command", [program]) => Some(Value::new(&program.text, Origin::Unknown)),
         ("dirname", [path]) if path.is_literal() => Some(dirname(path)),
         ("basename", [path]) if path.is_literal() => {
             Path::new(&path.text).file_name().map(|name| path_value(name.as_ref()))
@@ -139,6 +139,14 @@ pub fn dirname(path: &Value) -> Value {
 pub fn mktemp(call: &mut Call) {
     call.set_role(Role::Transparent);
     call.does.output = Stream::Text(Value::new("{}", Origin::Temporary));
+}
+
+pub fn reverse(call: &mut Call) {
+    call.only_looks();
+    if let Some(text) = call.input() {
+        let lines = text.lines().flat_map(|line| line.chars().rev().chain(['\n']));
+        call.does.output = Stream::Text(Value::new(lines.collect::<String>(), Origin::Unknown));
+    }
 }
 
 pub fn base64(call: &mut Call) {

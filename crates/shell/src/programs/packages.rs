@@ -43,10 +43,12 @@ pub fn run(call: &mut Call) {
     }
     let command = options.starting_at(at);
     let elsewhere = options.has("--workspace -w --filter -F") || at > 1;
-    if (elsewhere || !run_script(call, name, &command[1..])) && call.name != "npm" {
-        run_program(call, command, elsewhere);
+    if elsewhere || !run_script(call, name, &command[1..]) {
+        let passed = command[1..].iter().filter(|word| word.text != "--");
+        let words: Vec<_> = command[..1].iter().chain(passed).cloned().collect();
+        run_program(call, &words, elsewhere);
     }
-    if call.does.launches.is_empty() || name.contains(':') && !call.does.launches[0].hidden {
+    if call.does.launches.is_empty() {
         rules::apply_as(call, "make", &command[..1]);
     }
 }
@@ -58,15 +60,17 @@ pub fn run_each(call: &mut Call) {
     call.does.writes_unknown |= found.contains(&false);
 }
 
-/// Where no script has the name, these managers run the installed program or the file that has.
+/// With no script of the name in sight, it is the program or the file that has it.
 fn run_program(call: &mut Call, command: &[Value], elsewhere: bool) {
     if call.name == "bun" && command[0].text.contains('.') {
         interpreters::script(call, "node", command);
     } else if Section::of(&command[0].text).is_some()
-        && !is_listed("test start clean format dev build", &command[0].text)
+        && !is_listed("test start stop restart format watch", &command[0].text)
     {
         let place = Some(if elsewhere { Place::Unknown } else { call.place.clone() });
-        call.wraps(Launch { place, ..Launch::words(command) });
+        call.wraps(Launch { place, hidden: true, ..Launch::words(command) });
+        // A workspace may yet have a script of that name.
+        call.does.writes_unknown = elsewhere;
     }
 }
 

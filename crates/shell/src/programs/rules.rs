@@ -71,6 +71,7 @@ impl Rule<'_> {
             "look" => call.looks_unless(false),
             "show" => call.only_looks(),
             "filter" => output::filter(call),
+            "which" => output::path(call),
             "quiet" => call.set_role(Role::Transparent),
             "run" => self.run(call),
             "pass" => {}

@@ -22,7 +22,7 @@ pub fn posix(call: &mut Call) {
     }
     let operands = &call.arguments[arguments.len() - options.starting_at(0).len()..];
     match operands.split_first() {
-        Some((text, [])) if options.has("-c") => {
+        Some((text, [])) if options.has("-c --command") => {
             call.wraps(Launch::text(&text.text, Language::Bash, vec![call.program.clone()]));
         }
         Some((text, rest)) if options.has("-c") => {

@@ -86,7 +86,8 @@ fn is_always_true(condition: &[&str]) -> bool {
 /// Words in upper case and single marks. Comments vanish, a string is `'`, and a quoted name is `"`.
 fn tokens(mut text: &str, escapes: bool) -> Vec<String> {
     let mut tokens: Vec<String> = Vec::new();
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let mut code_tag = None;
+    let quotes_with_dollars = !text.to_ascii_uppercase().contains("DELIMITER $");
     while let Some(first) = text.chars().next() {
         let after = |end: &str| text[2..].split_once(end).map_or("", |(_, rest)| rest);
         let rest = &text[first.len_utf8()..];
@@ -100,7 +101,20 @@ fn tokens(mut text: &str, escapes: bool) -> Vec<String> {
             '\\' | '.' | '#' if at_start || (first == '#' && rest.starts_with(' ')) => {
                 rest.split_once('\n').map_or("", |(_, rest)| rest)
             }
-            '$' if rest.starts_with('$') => &rest[1..],
+            // PostgreSQL's `$tag$…$tag$` is a string, but the one after `DO` is code.
+            '$' if let Some(tag) = dollar_tag(text).filter(|_| quotes_with_dollars) => {
+                let body = &text[tag.len()..];
+                if code_tag.take_if(|open| *open == tag).is_some() {
+                    body
+                } else if tokens.iter().rev().take(3).any(|token| token == "DO") {
+                    code_tag = Some(tag);
+                    tokens.push(";".into());
+                    body
+                } else {
+                    tokens.push("'".into());
+                    body.split_once(tag).map_or("", |(_, rest)| rest)
+                }
+            }
             '\'' if tokens.last().is_some_and(|last| matches!(last.as_str(), "EXECUTE" | "IMMEDIATE")) => {
                 rest
             }
@@ -124,6 +138,15 @@ fn tokens(mut text: &str, escapes: bool) -> Vec<String> {
         };
     }
     tokens
+}
+
+fn is_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+fn dollar_tag(text: &str) -> Option<&str> {
+    let end = 1 + text[1..].find(|character| !is_word(character))?;
+    text[end..].starts_with('$').then(|| &text[..=end])
 }
 
 fn after_quoted(text: &str, quote: char, escapes: bool) -> &str {

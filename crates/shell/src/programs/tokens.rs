@@ -36,7 +36,13 @@ pub fn tokens(mut text: &str, tongue: Tongue) -> Vec<Token<'_>> {
             b'/' if slash_comments && text.starts_with("//") => (None, from_line_end(text)),
             b'/' if slash_comments && text.starts_with("/*") => (None, quoted(&text[2..], "*/").1),
             b'/' if tongue != Tongue::Python
-                && matches!(previous, None | Some(Token::Mark(b'(' | b',' | b'=' | b'~' | b'!'))) =>
+                && matches!(
+                    previous,
+                    None | Some(
+                        Token::Mark(b'(' | b',' | b'=' | b'~' | b'!')
+                            | Token::Name("if" | "unless" | "and" | "or" | "split")
+                    )
+                ) =>
             {
                 (None, quoted(&text[1..], "/").1)
             }

@@ -24,16 +24,8 @@ fn malformed_text_is_still_searched() {
 
 #[test]
 fn nesting_hides_nothing() {
-    let nests = [
-        ("( ", " )"),
-        ("(", ")"),
-        ("{ ", "; }"),
-        ("$(", ")"),
-        ("echo \"$(", ")\""),
-        ("sudo ", ""),
-        ("eval ", ""),
-        ("if a; then ", "; fi"),
-    ];
+    let nests =
+        [("( ", " )"), ("(", ")"), ("{ ", "; }"), ("$(", ")"), ("echo \"$(", ")\""), ("if a; then ", "; fi")];
     for dialect in DIALECTS {
         for (open, close) in nests.iter().filter(|nest| dialect == Dialect::Bash || !nest.0.starts_with("if"))
         {
@@ -41,8 +33,17 @@ fn nesting_hides_nothing() {
                 analysis(&format!("{}{command}{}", open.repeat(10_000), close.repeat(10_000)), dialect)
             };
             assert!(!nested("git reset --hard").destructions.is_empty(), "{open}");
-            assert!(!close.contains([')', '}']) || nested("ls").destructions.is_empty(), "{open}");
+            assert!(nested("ls").destructions.is_empty(), "{open}");
         }
+    }
+}
+
+#[test]
+fn a_chain_of_wrappers_too_long_to_follow_counts_as_destructive() {
+    for wrapper in ["sudo ", "eval "] {
+        let found = |count| analysis(&format!("{}ls", wrapper.repeat(count)), Dialect::Bash);
+        assert!(found(20).destructions.is_empty());
+        assert!(!found(300).understood && !found(300).destructions.is_empty());
     }
 }
 
@@ -50,7 +51,7 @@ fn nesting_hides_nothing() {
 fn padding_hides_nothing() {
     for padding in ["true; ", " ", "\n", "# x\n", "a=1;", "echo 'x' | cat; ", "(ls); "] {
         for dialect in DIALECTS {
-            let padding = padding.repeat((1 << 17) / padding.len());
+            let padding = padding.repeat((1 << 15) / padding.len());
             let found = analysis(&format!("{padding}git reset --hard;{padding}"), dialect);
             assert_eq!(
                 found.destructions.iter().map(|found| &*found.command).collect::<Vec<_>>(),

@@ -23,6 +23,7 @@ fn assert_all(list: &str) {
 #[test]
 fn destructive_commands_are_told_from_harmless_ones() {
     assert_all(include_str!("../commands/first.txt"));
+    assert_all(include_str!("../commands/second.txt"));
 }
 
 #[test]
