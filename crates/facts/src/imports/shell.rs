@@ -1,5 +1,7 @@
 //! `source` and `.` in shell scripts; dot-sourcing, `Import-Module` and `using module` in PowerShell.
 
+use std::collections::HashMap;
+
 use super::{nearest_ending_in, tail_of};
 use crate::index::Index;
 use crate::path;
@@ -10,6 +12,7 @@ const KEYWORDS: [&str; 7] = ["then ", "do ", "else ", "if ", "! ", "builtin ", "
 
 pub fn links(text: &str) -> Vec<Link> {
     let mut links = Vec::new();
+    let mut variables = HashMap::new();
     let mut skip_until: Option<&str> = None;
     for (line, number) in text.lines().map(str::trim).zip(1..) {
         if let Some(end) = skip_until {
@@ -18,8 +21,13 @@ pub fn links(text: &str) -> Vec<Link> {
         }
         let commands = commands(line);
         skip_until = commands.iter().find_map(|command| end_of_block(command));
-        let specs = commands.into_iter().filter_map(sourced);
-        links.extend(specs.map(|spec| Link::new(LinkKind::Import, spec, "*", number)));
+        for command in commands {
+            let spec = sourced(command).and_then(|word| fixed_part(&expanded(&word, &variables)));
+            links.extend(spec.map(|spec| Link::new(LinkKind::Import, spec, "*", number)));
+            if let Some((name, value)) = assignment(command) {
+                variables.insert(name, expanded(&unquoted(first_word(value)), &variables));
+            }
+        }
     }
     links
 }
@@ -63,7 +71,7 @@ fn commands(line: &str) -> Vec<&str> {
     parts
 }
 
-/// The sourced path; where it starts with an expansion, the fixed rest from its slash on.
+/// The word that names the sourced file.
 fn sourced(mut command: &str) -> Option<String> {
     while let Some(rest) = KEYWORDS.iter().find_map(|keyword| command.strip_prefix(keyword)) {
         command = rest.trim_start();
@@ -76,10 +84,48 @@ fn sourced(mut command: &str) -> Option<String> {
         Some(parts) => parts.split(')').next()?.split_whitespace().collect::<Vec<_>>().join("/"),
         None => first_word(argument).to_owned(),
     };
-    let word = word.replace(['"', '\''], "").replace('\\', "/");
+    Some(unquoted(&word))
+}
+
+fn unquoted(word: &str) -> String {
+    word.replace(['"', '\''], "").replace('\\', "/")
+}
+
+fn is_name_part(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+fn assignment(command: &str) -> Option<(&str, &str)> {
+    let (left, value) = command.split_once('=')?;
+    let name = ["export ", "readonly ", "local ", "$"]
+        .iter()
+        .find_map(|start| left.strip_prefix(start))
+        .unwrap_or(left);
+    let name = name.trim_end();
+    name.chars().all(is_name_part).then_some((name, value.trim_start()))
+}
+
+/// `word` with the variable that starts it replaced, if the script has set that.
+fn expanded(word: &str, variables: &HashMap<&str, String>) -> String {
+    let replaced = word.strip_prefix('$').and_then(|rest| {
+        let (name, rest) = match rest.strip_prefix('{') {
+            Some(braced) => braced.split_once('}')?,
+            None => rest.split_at(rest.find(|c| !is_name_part(c)).unwrap_or(rest.len())),
+        };
+        // An absolute directory is where the project gets installed, so it says nothing about the tree.
+        let value = variables
+            .get(name)
+            .filter(|value| !value.starts_with(['/', '~']) && (1..500).contains(&value.len()))?;
+        Some([value, rest].concat())
+    });
+    replaced.unwrap_or_else(|| word.to_owned())
+}
+
+/// A relative path, or the rest of one from the slash after its last expansion.
+fn fixed_part(word: &str) -> Option<String> {
     match word.rfind(['$', ')', '}', '`']) {
         Some(expansion) => word[expansion..].find('/').map(|slash| word[expansion + slash..].to_owned()),
-        None => (!word.starts_with(['/', '~'])).then_some(word),
+        None => (!word.starts_with(['/', '~'])).then(|| word.to_owned()),
     }
 }
 

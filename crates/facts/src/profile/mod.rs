@@ -3,6 +3,7 @@
 //! Each side is cut into units (a declaration, a member, a statement), and units into tokens. Only units
 //! near the change are looked at, so the cost beyond one parse follows the size of the edit.
 
+mod abridge;
 mod data_use;
 mod directives;
 mod grammar;
@@ -63,6 +64,22 @@ pub fn profile(path: &Path, before: &str, after: &str) -> Option<Profile> {
         let trivial = prose::differs_only_in_layout(path, before, after);
         return trivial.then(|| Profile { trivial, language: "prose", ..Profile::default() });
     };
+    let quick = abridged(language, before, after).and_then(|[old, new]| of_code(path, language, &old, &new));
+    quick.filter(|profile| !profile.trivial).or_else(|| of_code(path, language, before, after))
+}
+
+/// Both sides without the blocks that are far from the change, if there are any.
+fn abridged(language: Language, before: &str, after: &str) -> Option<[String; 2]> {
+    let edit = edit_between(before, after);
+    let window = near(before, edit.start_byte..edit.old_end_byte);
+    let (head, tail) = (&before[..window.start], &before[window.end..]);
+    let [short_head, short_tail] = [head, tail].map(|text| abridge::without_blocks(language, text));
+    let shorten =
+        |text: &str| [&short_head, &text[head.len()..text.len() - tail.len()], &short_tail].concat();
+    (short_head.len() + short_tail.len() < head.len() + tail.len()).then(|| [before, after].map(shorten))
+}
+
+fn of_code(path: &str, language: Language, before: &str, after: &str) -> Option<Profile> {
     let grammar = Grammar::of(language);
     let [old, new] = [before, after].map(|text| Source { path, text, language, grammar });
     let edit = edit_between(before, after);

@@ -69,6 +69,26 @@ fn an_edit_is_trivial_exactly_if_its_reverse_is() {
 }
 
 #[test]
+fn functions_far_from_the_change_alter_no_verdict() {
+    let function = |path: &str| match path.rsplit('.').next()? {
+        "py" => Some("def far(a):\n    if a:\n        return 1\n"),
+        "js" | "ts" => Some("export function far(a) {\n  if (a) {\n    return `}`;\n  }\n}\n"),
+        "rs" => Some("pub fn far() {\n    a();\n}\n"),
+        "c" | "cpp" => Some("int far(void)\n{\n\treturn 1;\n}\n"),
+        _ => None,
+    };
+    for case in cases().filter(|case| {
+        case.expected != "unknown" && !case.before.starts_with("#!") && !case.before.contains("coding")
+    }) {
+        let Some(far) = function(case.path).map(|far| format!("\n\n\n{far}\n{far}\n\n\n").repeat(2)) else {
+            continue;
+        };
+        let [before, after] = [&case.before, &case.after].map(|text| format!("{far}{text}{far}"));
+        assert_eq!(verdict(case.path, &before, &after), case.expected, "{}", case.after);
+    }
+}
+
+#[test]
 fn a_new_file_declares_its_public_names() {
     assert_eq!(verdict("a.py", "", "def _a(): pass\ndef b(): pass\nC = 1\n"), "public b C");
 }
