@@ -3,6 +3,7 @@
   description: Builds GateGuard and runs `gateguard init`. Run it once in each clone.
   entry: gateguard init
   language: rust
+  language_version: system
   stages: [manual]
   always_run: true
   pass_filenames: false
@@ -14,6 +15,7 @@
   description: Fails if a file holds content that no registered producer made.
   entry: gateguard status
   language: rust
+  language_version: system
   stages: [pre-commit]
   always_run: true
   pass_filenames: false
