@@ -58,6 +58,7 @@ pub fn gather(request: &Request) -> Facts {
         false => Coverage::Partial,
     };
     facts.uses_partial |= facts.coverage != Coverage::Complete;
+    index.save();
     facts.paths_mut().for_each(|path| *path = path::child(&prefix, path));
     facts
 }

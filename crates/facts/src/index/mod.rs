@@ -21,7 +21,7 @@ pub use keys::Topic;
 use keys::Wanted;
 use refresh::Refresh;
 pub use store::Store;
-use store::{Dir, Entry};
+use store::{Dir, Entry, Sweeps};
 
 /// A quick call compares every file with the disk if there are at most this many,
 const ALWAYS_SWEPT: usize = 1000;
@@ -58,6 +58,8 @@ pub struct Index<'a> {
     target: &'a str,
     store: &'a Store,
     dirs: Vec<Dir<'a>>,
+    /// Set if the store is behind.
+    unsaved: Option<Sweeps>,
     /// Only their summaries are up to date.
     families: &'a [Family],
     deadline: Deadline,
@@ -93,7 +95,7 @@ impl<'i> File<'i> {
 }
 
 impl<'a> Index<'a> {
-    /// Lists the project, summarises the files of `families`, and stores whatever progress it made.
+    /// Lists the project and summarises the files of `families`, leaving time to answer and to save.
     pub fn refreshed(
         store: &'a Store,
         root: &'a Path,
@@ -109,7 +111,10 @@ impl<'a> Index<'a> {
         let age = families.iter().map(|&family| now.abs_diff(sweeps[family as usize])).max().unwrap_or(0);
         let overdue = file_count > ALWAYS_SWEPT && age > SWEEP_INTERVAL_MS;
         let sweep = overdue || file_count <= ALWAYS_SWEPT || deadline.0.is_none();
-        let scanned = Refresh { root, families, near, sweep, deadline: deadline.share(65) }.run(&mut dirs);
+        let refresh = Refresh { root, families, near, sweep, deadline: deadline.share(60) };
+        // Files never read come first: sweeping the others on each call would starve them.
+        let has_all = !overdue || deadline.0.is_none() || Refresh { sweep: false, ..refresh }.run(&mut dirs);
+        let scanned = has_all && refresh.run(&mut dirs);
         // Whoever imports an ignored file is likely ignored with it.
         let home = dirs
             .iter()
@@ -120,21 +125,26 @@ impl<'a> Index<'a> {
         if swept {
             families.iter().for_each(|&family| sweeps[family as usize] = now);
         }
-        if (swept && overdue) || dirs.iter().any(|dir| dir.changed) {
-            // The cache only saves time: without it the answer is the same.
-            store.save(&dirs, &sweeps).ok();
-        }
+        let unsaved = ((swept && overdue) || dirs.iter().any(|dir| dir.changed)).then_some(sweeps);
         Self {
             root,
             target,
             store,
             dirs,
+            unsaved,
             families,
             deadline,
             complete: Cell::new(listed && scanned && is_in_view),
             stale_ms: if sweep { 0 } else { age.max(1) },
             manifests: RefCell::default(),
             namesakes: RefCell::default(),
+        }
+    }
+
+    /// Keeps whatever progress was made. The cache only saves time, so a failure is no error.
+    pub fn save(&self) {
+        if let Some(sweeps) = &self.unsaved {
+            self.store.save(&self.dirs, sweeps).ok();
         }
     }
 
