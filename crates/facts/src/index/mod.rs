@@ -113,8 +113,10 @@ impl<'a> Index<'a> {
         let sweep = overdue || file_count <= ALWAYS_SWEPT || deadline.0.is_none();
         let refresh = Refresh { root, families, near, sweep, deadline: deadline.share(60) };
         // Files never read come first: sweeping the others on each call would starve them.
-        let has_all = !overdue || deadline.0.is_none() || Refresh { sweep: false, ..refresh }.run(&mut dirs);
-        let scanned = has_all && refresh.run(&mut dirs);
+        if overdue && deadline.0.is_some() {
+            Refresh { sweep: false, ..refresh }.run(&mut dirs);
+        }
+        let scanned = refresh.run(&mut dirs);
         // Whoever imports an ignored file is likely ignored with it.
         let home = dirs
             .iter()
