@@ -8,6 +8,8 @@ use gateguard_host::paths;
 use crate::{Operand, glob};
 
 const MAX_PATH_BYTES: usize = 4096;
+/// A selection under more roots than this counts as being anywhere.
+const MAX_ROOTS: usize = 64;
 
 #[derive(Clone, Debug, Default)]
 pub struct Value {
@@ -41,7 +43,8 @@ impl Value {
     }
 
     pub fn many(roots: impl IntoIterator<Item = Operand>) -> Self {
-        Self::new("{}", Origin::Many(roots.into_iter().collect()))
+        let roots: Rc<[_]> = roots.into_iter().take(MAX_ROOTS + 1).collect();
+        Self::new("{}", Origin::Many(if roots.len() > MAX_ROOTS { Rc::default() } else { roots }))
     }
 
     /// Text that the program itself reads as a glob.

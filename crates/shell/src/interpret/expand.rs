@@ -10,6 +10,8 @@ use crate::value::{Origin, Place, Stream, Value};
 
 /// `${name%pattern}` tries every split of a value this long at most.
 const MAX_TRIMMED_BYTES: usize = 512;
+/// The work of one `{1..9}`, however many numbers come of it.
+const RANGE_COST: usize = 4096;
 /// Marks, in a word whose braces are being expanded, where a part that isn't bare stood.
 const HOLE: char = '\0';
 
@@ -110,6 +112,11 @@ impl Interpreter<'_> {
             open < hole && outline[open..].find(HOLE) < outline[open..].rfind('}')
         });
         let expands_braces = splits && !hole_in_braces && !self.is_exhausted();
+        self.work += if expands_braces {
+            outline.matches("..").count().min(outline.matches('{').count()) * RANGE_COST
+        } else {
+            0
+        };
         let outlines = if expands_braces { glob::expand_braces(&outline) } else { vec![outline] };
         let mut fields = Fields::default();
         for outline in outlines {

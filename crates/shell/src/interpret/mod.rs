@@ -156,7 +156,7 @@ impl Interpreter<'_> {
     fn evaluate_text(&mut self, text: &str, stdin: &Stream) -> Stream {
         self.work += text.len();
         let parsed = syntax::parse(text, self.frame.language);
-        if !parsed.well_formed && self.frame.hidden {
+        if !parsed.well_formed && !self.frame.declares() {
             self.push_opaque("(not understood)");
         } else {
             self.analysis.understood &= parsed.well_formed;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::functions::{Kind, Site, kind, mentions};
 use super::sql;
 use super::tokens::{Token, tokens};
 use crate::call::{Call, Launch};
@@ -22,86 +23,6 @@ pub enum Tongue {
 /// How many tokens of a call's arguments are read.
 const MAX_ARGUMENT_TOKENS: usize = 200;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    RemovesTree,
-    /// A tree only with `recursive: true`, or from `fs-extra`.
-    Removes,
-    Lists,
-    MakesTemporary,
-    Runs,
-    Evaluates,
-    Queries,
-    Drops,
-    /// Every record, unless it is given a filter.
-    DeletesMany,
-}
-
-fn kind(name: &str) -> Option<Kind> {
-    Some(match name {
-        "rmtree"
-        | "rm_rf"
-        | "rm_r"
-        | "remove_dir"
-        | "remove_entry"
-        | "remove_entry_secure"
-        | "remove_tree"
-        | "rimraf"
-        | "rimrafSync"
-        | "emptyDir"
-        | "emptyDirSync"
-        | "removeSync"
-        | "deleteDirectory"
-        | "deleteDir"
-        | "deleteRecursively"
-        | "rmTree"
-        | "cleanDirectory" => Kind::RemovesTree,
-        "rm" | "rmSync" | "rmdir" | "rmdirSync" | "rm_f" | "remove" | "unlink" | "unlinkSync" | "delete" => {
-            Kind::Removes
-        }
-        "glob" | "rglob" | "iglob" | "globSync" | "walk" | "listdir" | "scandir" | "iterdir" | "readdir"
-        | "readdirSync" | "Dir" => Kind::Lists,
-        "mkdtemp" | "mkdtempSync" | "TemporaryDirectory" | "mktmpdir" | "tempdir" | "mkstemp" => {
-            Kind::MakesTemporary
-        }
-        "system" | "popen" | "Popen" | "run" | "call" | "check_call" | "check_output" | "getoutput"
-        | "getstatusoutput" | "exec" | "execSync" | "execFile" | "execFileSync" | "spawn" | "spawnSync"
-        | "execa" | "execaSync" | "execvp" | "shell_exec" | "passthru" | "proc_open" | "capture2"
-        | "capture3" | "sh" | "script" => Kind::Runs,
-        "execute" | "executescript" | "executemany" | "exec_driver_sql" | "query" | "raw" | "sql"
-        | "prepare" | "statement" | "unprepared" | "do" | "executeRaw" | "executeRawUnsafe" | "queryRaw"
-        | "queryRawUnsafe" | "mysqli_query" | "pg_query" => Kind::Queries,
-        "dropDatabase"
-        | "drop_database"
-        | "drop_all"
-        | "dropCollection"
-        | "drop_collection"
-        | "dropAllUsers"
-        | "dropTable"
-        | "dropTableIfExists"
-        | "drop_table"
-        | "drop_tables"
-        | "dropAllTables"
-        | "dropIfExists"
-        | "dropSchema"
-        | "flushall"
-        | "flushdb"
-        | "flushAll"
-        | "flushDb"
-        | "delete_bucket"
-        | "delete_table"
-        | "delete_db_instance"
-        | "delete_stack"
-        | "terminate_instances"
-        | "truncate_tables" => Kind::Drops,
-        "eval" | "Function" => Kind::Evaluates,
-        "deleteMany" | "delete_many" | "delete_all" | "destroy_all" | "drop" | "truncate" => {
-            Kind::DeletesMany
-        }
-        _ => return None,
-    })
-}
-
 /// In a file on disk (`stored`) we can't tell which code will run, so only what it names outright counts.
 pub fn scan(call: &mut Call, text: &str, tongue: Tongue, stored: bool) {
     scan_text(call, text, tongue, stored, false);
@@ -119,9 +40,14 @@ fn scan_text(call: &mut Call, text: &str, tongue: Tongue, stored: bool, evaluate
         evaluated,
         variables: BTreeMap::new(),
         aliases: BTreeMap::new(),
+        arrays: BTreeMap::new(),
         lists: lists || (tongue == Tongue::Perl && text.contains("unlink <")),
         extra_fs: text.contains("fs-extra"),
-        exec_runs: tongue != Tongue::JavaScript || text.contains("child_process") || text.contains("shelljs"),
+        imports_processes: match tongue {
+            Tongue::JavaScript => text.contains("child_process") || text.contains("shelljs"),
+            Tongue::Python => text.contains("subprocess"),
+            _ => true,
+        },
     };
     (0..tokens.len()).for_each(|at| scanner.visit(at));
 }
@@ -134,43 +60,15 @@ struct Scanner<'a, 'b> {
     /// The code is a string that other code evaluates; we go no deeper.
     evaluated: bool,
     variables: BTreeMap<&'a str, Value>,
+    /// The variables that hold a literal list.
+    arrays: BTreeMap<&'a str, &'a [Token<'a>]>,
     /// The real name of what was imported under another.
     aliases: BTreeMap<&'a str, &'a str>,
     /// Somewhere the code lists a directory.
     lists: bool,
     extra_fs: bool,
-    /// In JavaScript, `exec` is mostly a regular expression's.
-    exec_runs: bool,
-}
-
-/// A call of a function that we know.
-#[derive(Clone, Copy)]
-struct Site<'a> {
-    kind: Kind,
-    name: &'a str,
-    /// The last few tokens of the statement before the name.
-    before: &'a [Token<'a>],
-    arguments: &'a [Token<'a>],
-}
-
-impl Site<'_> {
-    fn wipes_records(&self, tongue: Tongue) -> bool {
-        let is_empty = self.arguments.iter().all(|token| matches!(token, Token::Mark(b'{' | b'}')));
-        let is_unfiltered = is_empty && !mentions(self.before, "where filter filter_by");
-        match (self.kind, self.name) {
-            (Kind::Drops, _) => true,
-            (Kind::DeletesMany, "drop") => is_empty && self.before.last() == Some(&Token::Mark(b'.')),
-            (Kind::DeletesMany, "truncate") => is_empty && tongue == Tongue::Php,
-            (Kind::DeletesMany, _) => is_unfiltered || mentions(self.before, "Repo"),
-            (Kind::Removes, "remove") => is_empty && mentions(self.before, "db"),
-            (Kind::Removes, "delete") => is_unfiltered && mentions(self.before, "all query table"),
-            _ => false,
-        }
-    }
-}
-
-fn mentions(tokens: &[Token], names: &str) -> bool {
-    tokens.iter().any(|token| matches!(token, Token::Name(name) if is_listed(names, name)))
+    /// Without the module for processes, `exec` or `run` is some other function.
+    imports_processes: bool,
 }
 
 impl<'a> Scanner<'a, '_> {
@@ -195,6 +93,9 @@ impl<'a> Scanner<'a, '_> {
         {
             let value = self.value(enclosed(rest, true));
             self.variables.insert(name, value);
+            if rest.first() == Some(&Token::Mark(b'[')) {
+                self.arrays.insert(name, enclosed(rest, true));
+            }
         }
         let before = &self.tokens[at.saturating_sub(12)..at];
         let before =
@@ -258,7 +159,9 @@ impl<'a> Scanner<'a, '_> {
             {
                 self.query(arguments)
             }
-            Kind::Runs if name != "exec" || self.exec_runs => self.run(arguments),
+            Kind::Runs if self.imports_processes || !is_listed("exec run call spawn", name) => {
+                self.run(arguments)
+            }
             _ => {}
         }
     }
@@ -295,6 +198,10 @@ impl<'a> Scanner<'a, '_> {
         };
         let (positional, keywords) =
             arguments.split_at(arguments.windows(2).position(is_keyword).unwrap_or(arguments.len()));
+        let positional = match positional {
+            [Token::Name(name), ..] => self.arrays.get(name).copied().unwrap_or(positional),
+            _ => positional,
+        };
         let pieces = positional.split(|token| matches!(token, Token::Mark(b',' | b'[' | b']' | b'\n')));
         let words: Vec<_> = pieces.filter(|piece| !piece.is_empty()).map(|piece| self.value(piece)).collect();
         if words.is_empty() || (self.stored && !words.iter().all(Value::is_known)) {

@@ -57,8 +57,9 @@ pub fn embedded(call: &mut Call) {
 }
 
 pub fn redis(call: &mut Call, command: &[Value]) {
-    let is_flush =
-        |word: &str| is_listed("flushall flushdb", &word.trim_matches(['"', '\'']).to_ascii_lowercase());
+    let is_flush = |word: &str| {
+        is_listed("flushall flushdb flush_all", &word.trim_matches(['"', '\'']).to_ascii_lowercase())
+    };
     let destroys = match command {
         [] => call
             .input()

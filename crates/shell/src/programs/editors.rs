@@ -34,8 +34,9 @@ pub fn sed(call: &mut Call) {
     if !acts && !call.does.read_only && scripts.iter().all(|script| script.is_known()) {
         call.set_role(Role::Transparent);
     }
-    if matches!(call.does.output, Stream::Items(_)) {
-        call.does.output = Stream::Items(vec![Value::many([])]);
+    if !matches!(call.does.output, Stream::Text(_) | Stream::File(_)) {
+        let replacement = script.strip_prefix('s').and_then(|rest| rest.split(rest.chars().next()?).nth(2));
+        call.does.output = generated(replacement.unwrap_or("").split(['&', '\\']).next().unwrap_or(""));
     }
     call.does.reads = files.iter().filter_map(|file| call.path(file)).collect();
 }
@@ -142,7 +143,14 @@ pub fn awk(call: &mut Call) {
     if program.text.contains("system") {
         code::scan(call, &program.text, Tongue::Awk, false);
     }
-    if matches!(call.stdin, Stream::Items(_)) {
-        call.does.output = Stream::Items(vec![Value::many([])]);
+    let printed = program.text.split_once("print").and_then(|(_, rest)| rest.split('"').nth(1));
+    call.does.output = generated(printed.unwrap_or("").split(['%', '\\']).next().unwrap_or(""));
+}
+
+/// Lines that start with `prefix`, which may be meant for a shell. The rest is written as a list that we can't see.
+fn generated(prefix: &str) -> Stream {
+    match prefix {
+        "" => Stream::Items(vec![Value::many([])]),
+        _ => Stream::Text(Value { text: format!("{prefix}$(cat lines)"), ..Value::many([]) }),
     }
 }

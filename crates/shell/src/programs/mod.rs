@@ -5,6 +5,7 @@ mod databases;
 mod editors;
 mod files;
 mod find;
+mod functions;
 mod gateguard;
 mod git;
 mod git_files;

@@ -27,9 +27,7 @@ pub fn apply_as(call: &mut Call, name: &str, arguments: &[Value]) {
     let does = std::mem::take(&mut call.does);
     let mut inner =
         Call { name: &name, arguments, does, place: call.place.clone(), disk: call.disk, ..*call };
-    if Section::of(&name).is_some() || name.contains('.') {
-        apply_table(&mut inner, &name);
-    }
+    apply_table(&mut inner, &name);
     // A script or a module may share its name with a program that only reads.
     if inner.does.role() == Role::Transparent {
         inner.set_role(Role::Opaque);
@@ -77,7 +75,7 @@ impl Rule<'_> {
             "pass" => {}
             _ if self.is_rehearsal(call.arguments) => {}
             "sql" => self.texts(call).iter().for_each(|text| databases::statements(call, text)),
-            "redis" => databases::redis(call, self.command),
+            "redis" => databases::redis(call, if self.says("input") { &[] } else { self.command }),
             "js" => self.code(call, Tongue::JavaScript),
             "python" => self.code(call, Tongue::Python),
             "ruby" => self.code(call, Tongue::Ruby),

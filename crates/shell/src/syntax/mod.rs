@@ -132,6 +132,7 @@ impl Word {
     fn push_bare(&mut self, text: &str) {
         match self.parts.last_mut() {
             Some(Part::Bare(last)) => last.push_str(text),
+            None => *self = Self::of(Part::Bare(text.to_owned())),
             _ => self.parts.push(Part::Bare(text.to_owned())),
         }
     }

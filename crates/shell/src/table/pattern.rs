@@ -62,6 +62,9 @@ fn verbs(pattern: &str, options: &Options) -> Option<usize> {
                 let option = options.named(names).next()?;
                 next = operands.partition_point(|operand| operand.at < option.at);
             }
+            _ if let Some(choices) = token.strip_prefix('^') => {
+                next += find_verb(choices, &operands[next..], true)?
+            }
             _ if is_option(token) => {}
             _ if let Some(choices) = token.strip_prefix('!') => {
                 (!operands.iter().any(|operand| fits(choices, &operand.value.text))).then_some(())?;

@@ -24,6 +24,7 @@ fn assert_all(list: &str) {
 fn destructive_commands_are_told_from_harmless_ones() {
     assert_all(include_str!("../commands/first.txt"));
     assert_all(include_str!("../commands/second.txt"));
+    assert_all(include_str!("../commands/third.txt"));
 }
 
 #[test]
