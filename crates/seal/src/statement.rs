@@ -90,6 +90,9 @@ impl Statement {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Seal(pub Vec<u8>);
 
+/// A statement and its signer, or what is wrong with the seal.
+pub type Opened = std::result::Result<(Statement, KeyData), Cause>;
+
 impl Seal {
     /// A note holds one seal, or several if the commit was sealed again.
     pub fn split(mut note: &[u8]) -> Vec<Self> {
@@ -108,8 +111,8 @@ impl Seal {
         self.0.ends_with(LAST_LINE.as_bytes())
     }
 
-    /// The statement and who signed it, if the signature is sound and the statement is about `commit`.
-    pub fn open(&self, commit: &Oid) -> std::result::Result<(Statement, KeyData), Cause> {
+    /// The signature must be sound, and the statement about `commit`.
+    pub fn open(&self, commit: &Oid) -> Opened {
         let (line, armour) = self.0.split_at(self.0.find_byte(b'\n').ok_or(Cause::Malformed)? + 1);
         let signature = SshSig::from_pem(armour).map_err(|_| Cause::Malformed)?;
         let signer = signature.public_key().clone();

@@ -5,19 +5,20 @@ mod receive;
 mod report;
 mod trust;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use gateguard_config::FILE_NAME;
 use gateguard_git::{Git, Objects, Oid};
 use gateguard_host::text;
+use rayon::prelude::*;
 
 pub use self::report::{Cause, Checked, Refusal, Report, Standing};
 use self::trust::Trust;
 use crate::key::fingerprint;
 use crate::notes::{self, Notes};
-use crate::statement::Seal;
+use crate::statement::{Opened, Seal};
 use crate::{Error, Result, Statement};
 
 /// Tried in turn when no range is given.
@@ -89,9 +90,14 @@ impl Verifier {
         let listed = self.list(head, known)?;
         let ids: Vec<_> = listed.iter().map(|commit| commit.id.clone()).collect();
         let seals = Notes::open(&|| self.git::<&str>([]))?.seals(tips, &ids)?;
+        let open = |(commit, seals): (Oid, BTreeSet<Seal>)| {
+            let opened = seals.iter().map(|seal| seal.open(&commit)).collect();
+            (commit, opened)
+        };
+        let mut opened: HashMap<Oid, Vec<Opened>> = seals.into_par_iter().map(open).collect();
         let mut commits = Vec::new();
         for commit in listed {
-            let standing = self.judge(&mut trust, &commit, seals.get(&commit.id), absence)?;
+            let standing = self.judge(&mut trust, &commit, opened.remove(&commit.id), absence)?;
             commits.push(Checked {
                 commit: commit.id,
                 author: commit.author,
@@ -129,7 +135,7 @@ impl Verifier {
         &mut self,
         trust: &mut Trust,
         commit: &Listed,
-        seals: Option<&BTreeSet<Seal>>,
+        seals: Option<Vec<Opened>>,
         absence: &Cause,
     ) -> Result<Standing> {
         let mut nearest = match seals {
@@ -138,7 +144,7 @@ impl Verifier {
             None => absence.clone(),
         };
         for seal in seals.into_iter().flatten() {
-            let fault = match seal.open(&commit.id) {
+            let fault = match seal {
                 Err(cause) => cause,
                 Ok((_, signer)) if !trust.signers.contains(&signer) => {
                     Cause::UnknownSigner(fingerprint(&signer))
