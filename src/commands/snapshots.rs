@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use gateguard_git::Repo;
-use gateguard_host::{StateDir, text};
+use gateguard_host::{StateDir, clock, text};
 use gateguard_snapshot::{Snapshot, Store};
 use serde_json::{Value, json};
 
@@ -89,5 +89,5 @@ pub(super) fn shown(path: &Path) -> String {
 }
 
 fn time(snapshot: &Snapshot) -> jiff::Timestamp {
-    snapshot.taken.try_into().unwrap_or_default()
+    output::timestamp(clock::to_ms(snapshot.taken))
 }

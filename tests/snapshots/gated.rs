@@ -20,6 +20,10 @@ fn whatever_a_passed_command_destroys_comes_back() {
         "rm -rf app",
         "cd app && rm *.py",
         "rm -r ../notes",
+        "rm -rf notes/",
+        "rm -f notes/*",
+        "git add app && git rm -qf app/draft.py",
+        "git checkout -f",
         "find notes/ -type f -delete",
         "find . -name '*.py' | xargs rm",
         "dir=$(echo app); rm -rf \"$dir\"",
@@ -44,6 +48,45 @@ fn whatever_a_passed_command_destroys_comes_back() {
         assert_ne!(world.try_sh(STATE).stdout, before, "{command}");
         let undo = world.try_sh("gateguard undo");
         assert_eq!(world.try_sh(STATE).stdout, before, "{command}: {undo:?}");
+    }
+}
+
+#[test]
+fn history_comes_back_and_the_boundary_accepts_it() {
+    let state = "git for-each-ref refs/heads refs/stash; git ls-files --stage; cat one.py nested/file";
+    let commands = [
+        "git reset --hard HEAD~1",
+        "git branch -D side",
+        "git stash clear",
+        "git clean -ffdx -e .claude",
+        "rm -rf .git",
+    ];
+    for command in commands {
+        let world = World::new(env!("CARGO_BIN_EXE_gateguard"));
+        let agent = world.agent();
+        agent.does(Call::write("one.py", "ONE = 1\n"));
+        world.sh(&format!("{} && git branch side", World::COMMIT));
+        agent.does(Call::write("one.py", "ONE = 2\n"));
+        world.sh("git stash -q && git init -q nested && echo inner > nested/file");
+        let before = world.sh(state);
+        agent.does(Call::bash(command));
+        assert_ne!(world.try_sh(state).stdout, before, "{command}");
+        let undo = world.sh("gateguard undo");
+        assert_eq!(world.try_sh(state).stdout, before, "{command}: {undo}");
+        world.sh("rm -rf nested && gateguard status");
+    }
+}
+
+/// These commands are only shown to the hook.
+#[test]
+fn a_wipe_never_passes() {
+    let world = world();
+    world.sh("ln -s ../home link");
+    let agent = world.agent();
+    for command in
+        ["rm -rf ~/*", "cd && rm -rf .*", "rm -rf link/", "find $HOME -delete", "rm -r ~/.gateguard"]
+    {
+        assert!((0..3).all(|_| agent.tries(Call::pretend_bash(command)).text.contains("wipe")), "{command}");
     }
 }
 
