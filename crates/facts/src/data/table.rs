@@ -136,8 +136,8 @@ fn are_units(second: &StringRecord, records: &[StringRecord]) -> bool {
         (0..second.len()).filter(is_typed_below).map(|column| cell(second, column)).collect();
     records.len() > 1
         && typed.len() > 1
-        && !typed.iter().any(|cell| scalar::is_typed(cell))
-        && typed.iter().any(|cell| !cell.is_empty())
+        && !typed.iter().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
+        && typed.iter().any(|cell| !cell.is_empty() && !scalar::is_typed(cell))
 }
 
 fn is_footer(last: &StringRecord, records: &[StringRecord]) -> bool {
