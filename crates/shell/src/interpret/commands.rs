@@ -37,8 +37,7 @@ impl Interpreter<'_> {
             } else {
                 environment.push((assignment.name.clone(), Value::join(&*values)));
             }
-            // A name in lower case is the command's own; one in upper case may steer a program.
-            let is_own = lasting && !simple.declares && !assignment.name.contains(char::is_uppercase);
+            let is_own = lasting && !simple.declares && is_private_name(&assignment.name);
             self.analysis.read_only &= is_own || is_listed(COSMETIC_VARIABLES, &assignment.name);
         }
         self.with_redirects(&simple.redirects, stdin, |shell, stdin| {
@@ -350,4 +349,9 @@ fn display(words: &[Value]) -> String {
         other => text::shell_word(other),
     });
     quoted.collect::<Vec<_>>().join(" ")
+}
+
+/// A plain name in lower case is the command's own. Others, such as `PATH` or `env:path`, may steer a program.
+fn is_private_name(name: &str) -> bool {
+    !matches!(name, "" | "path") && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
 }

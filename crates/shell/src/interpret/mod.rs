@@ -213,8 +213,14 @@ impl Interpreter<'_> {
         if !matches!(input, Stream::Empty) {
             self.scope.set("_", Some(input.items().into()));
         }
-        let output = self.evaluate(stage, input);
+        let mut output = self.evaluate(stage, input);
         self.scope.set("_", outer);
+        // An object that we know nothing of may be a collection.
+        if let Stream::Items(items) = &mut output {
+            let unknown =
+                items.iter_mut().filter(|item| item.origin == Origin::Unknown && !item.text.contains(' '));
+            unknown.for_each(|item| item.origin = Origin::Many(Rc::default()));
+        }
         output
     }
 

@@ -126,12 +126,8 @@ pub fn awk(call: &mut Call) {
     else {
         return;
     };
-    // `>` after `print` redirects; elsewhere it compares.
-    let redirects = program
-        .text
-        .split("print")
-        .skip(1)
-        .any(|rest| rest.split('}').next().is_some_and(|statement| statement.contains('>')));
+    // Before any `print`, a `>` can only compare.
+    let redirects = program.text.split_once("print").is_some_and(|(_, rest)| rest.contains('>'));
     let pipes = program.text.replace("||", "").contains('|');
     call.looks_unless(
         redirects

@@ -42,7 +42,9 @@ pub fn run(call: &mut Call) {
         .options
         .iter()
         .any(|(_, name, _)| matches!(*name, "-c" | "--config-env" | "--exec-path" | "-p" | "--paginate"));
-    call.does.read_only &= !steers;
+    if steers && call.does.role() == Role::Transparent {
+        call.set_role(Role::Opaque);
+    }
     // The files of a temporary directory are no loss. Its refs may be: it could be a worktree.
     if call.place == Place::Temporary && is_listed("reset clean checkout restore switch rm", &line.subcommand)
     {

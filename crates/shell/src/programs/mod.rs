@@ -26,8 +26,10 @@ mod xargs;
 pub use output::dirname;
 
 use crate::Role;
-use crate::call::Call;
+use crate::call::{Call, Launch};
+use crate::syntax::Language;
 use crate::table::Section;
+use crate::value::Value;
 
 /// A program in one of these is the one that its name says.
 const SYSTEM_DIRECTORIES: &str =
@@ -37,6 +39,15 @@ type Handler = fn(&mut Call);
 
 pub fn describe(call: &mut Call) {
     let path = &call.program.text;
+    // With `CMD="rm -r $DIR"`, the word `$CMD` is a whole command that we couldn't split.
+    if !call.program.is_known()
+        && path.contains(' ')
+        && !path.starts_with(['$', '`'])
+        && call.language == Language::Bash
+    {
+        let line = Value::join([call.program].into_iter().chain(call.arguments));
+        return call.does.launches.push(Launch { hidden: true, ..Launch::bash(line.text) });
+    }
     let is_system = SYSTEM_DIRECTORIES.split(' ').any(|dir| path.starts_with(dir) && !path.contains(".."));
     let is_own = !is_system
         && (path.contains(['/', '\\']) || [".ps1", ".bat", ".cmd"].iter().any(|end| path.ends_with(end)));

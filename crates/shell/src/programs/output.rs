@@ -68,7 +68,9 @@ pub fn show(call: &mut Call) {
         _ => "",
     });
     filter(call);
-    if options.has("--pager") || (call.name == "less" && !options.given.is_empty()) {
+    if options.has("--pager")
+        || (call.name == "less" && call.arguments.iter().any(|word| word.text.starts_with(['-', '+'])))
+    {
         call.set_role(Role::Opaque);
     }
     let files: Vec<_> = options.words().into_iter().filter(|file| file.text != "-").collect();

@@ -36,6 +36,7 @@ fn targets_are_resolved() {
         ("cd docs && rm -r ../topic ./*.md", "topic docs/*.md"),
         ("cd missing; rm -rf *", "*"),
         ("cd missing || exit; rm -rf *", "missing/*"),
+        ("CMD=\"rm -r $OTHER\"; $CMD docs", "docs; unresolved ."),
         ("cd $DIR && rm -rf *", "unresolved anywhere"),
         ("d=a; if true; then d=b; fi; rm -rf $d", "unresolved ."),
         ("d=a; (d=b); f() { local d=c; }; f; rm -rf $d", "a"),
