@@ -36,6 +36,8 @@ pub struct Behavior {
     pub harms: Vec<(Family, Cow<'static, str>, Loss)>,
     pub launches: Vec<Launch>,
     pub output: Stream,
+    /// How often one section of the tables has handed the command to another.
+    pub handovers: u8,
 }
 
 impl Behavior {

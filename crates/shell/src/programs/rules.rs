@@ -9,6 +9,7 @@ use crate::table::Section;
 use crate::value::{Place, Stream, Value};
 use crate::{Family, Loss, Role};
 
+const MAX_HANDOVERS: u8 = 8;
 /// With one of these, no program destroys anything.
 const REHEARSALS: &str =
     "--help -help -? /? --dry-run --dryrun -dry-run --dry --what-if -whatif -WhatIf --pretend --simulate";
@@ -23,6 +24,10 @@ pub fn apply_table(call: &mut Call, name: &str) {
 
 /// Treats the command as `name`, whose arguments these are.
 pub fn apply_as(call: &mut Call, name: &str, arguments: &[Value]) {
+    if call.does.handovers == MAX_HANDOVERS {
+        return;
+    }
+    call.does.handovers += 1;
     let name = program_name(name);
     let does = std::mem::take(&mut call.does);
     let mut inner =

@@ -71,6 +71,7 @@ fn text_that_grows_as_it_is_read_comes_to_an_end() {
         format!("echo {};", "{a,b}".repeat(200)),
         format!("{}ls;{}", "for a in 1 2 3 4 5 6 7 8; do ".repeat(30), " done;".repeat(30)),
         format!("{}ls;", "cd aaaaaaaa && ".repeat(20_000)),
+        format!("{};", "go run ".repeat(20_000)),
         ":() { :|: & }; :;".into(),
         "a='eval $a'; eval $a;".into(),
     ];
