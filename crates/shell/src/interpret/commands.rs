@@ -62,7 +62,7 @@ impl Interpreter<'_> {
         }
         let new = assignment.values.iter().map(|word| Stream::Text(self.expand_whole(word)));
         match values.pop().map(Stream::Text).into_iter().chain(new).reduce(Stream::then) {
-            Some(Stream::Text(value)) => [value].into(),
+            Some(Stream::Text(value)) => [without_self_reference(value, &assignment.name)].into(),
             _ => Rc::default(),
         }
     }
@@ -354,4 +354,14 @@ fn display(words: &[Value]) -> String {
 /// A plain name in lower case is the command's own. Others, such as `PATH` or `env:path`, may steer a program.
 fn is_private_name(name: &str) -> bool {
     !matches!(name, "" | "path") && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
+}
+
+/// In `X="$X more"`, an unknown `$X` is the earlier value, and must not lead back here when the text is run.
+fn without_self_reference(mut value: Value, name: &str) -> Value {
+    if value.origin == Origin::Unknown {
+        for sigil in ["$", "${"] {
+            value.text = value.text.replace(&format!("{sigil}{name}"), &format!("{sigil}earlier_{name}"));
+        }
+    }
+    value
 }
