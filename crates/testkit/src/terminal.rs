@@ -1,6 +1,7 @@
 //! A person at a terminal.
 
 use std::io::{Read, Write};
+use std::process::Child;
 
 use pty_process::blocking;
 
@@ -10,15 +11,7 @@ impl World {
     /// Runs `script` with a controlling terminal, and types `keys` at each `[y/N]`; if there are none, Enter.
     /// All that the terminal showed is in `stdout`.
     pub fn person(&self, script: &str, keys: &str) -> Ran {
-        let (mut terminal, device) = blocking::open().expect("a pseudo-terminal");
-        let mut child = blocking::Command::new("sh")
-            .args(["-c", script])
-            .current_dir(&self.root)
-            .env_clear()
-            .envs(&self.env)
-            .env("TERM", "xterm")
-            .spawn(device)
-            .expect("a shell");
+        let (mut terminal, mut child) = self.start_at_terminal(script);
         let line = format!("{}\n", keys.trim_end_matches('\n'));
         let (mut screen, mut chunk, mut answered) = (Vec::new(), [0; 4096], 0);
         while let Ok(length @ 1..) = terminal.read(&mut chunk) {
@@ -29,6 +22,20 @@ impl World {
         }
         let code = child.wait().expect("our own child").code().unwrap_or(-1);
         Ran { code, stdout: String::from_utf8_lossy(&screen).replace("\r\n", "\n"), stderr: String::new() }
+    }
+
+    /// Starts `script` with a controlling terminal, which hangs up when it is dropped.
+    pub fn start_at_terminal(&self, script: &str) -> (impl Read + Write + use<>, Child) {
+        let (terminal, device) = blocking::open().expect("a pseudo-terminal");
+        let child = blocking::Command::new("sh")
+            .args(["-c", script])
+            .current_dir(&self.root)
+            .env_clear()
+            .envs(&self.env)
+            .env("TERM", "xterm")
+            .spawn(device)
+            .expect("a shell");
+        (terminal, child)
     }
 }
 
