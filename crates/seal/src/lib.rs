@@ -10,7 +10,7 @@ use std::io;
 use std::path::PathBuf;
 
 pub use key::Key;
-pub use statement::{Attested, Statement};
+pub use statement::{Attested, Seal, Statement};
 pub use store::{is_sealed, push, seal};
 pub use verify::{Cause, Checked, Refusal, Report, Standing, Verifier};
 

@@ -76,7 +76,8 @@ impl Statement {
         Ok(Seal((line + &signature).into()))
     }
 
-    fn parse(line: &[u8]) -> Option<Self> {
+    /// Reads what a seal claims. Only [`Seal::open`] shows that anyone signed it.
+    pub fn parse(line: &[u8]) -> Option<Self> {
         let InToto { kind, subject: [subject], predicate_type, predicate } =
             serde_json::from_slice(line).ok()?;
         let Predicate { policy, ledger_head, changes, replay_of_unsealed } = predicate;
