@@ -86,14 +86,10 @@ fn print(status: &Status, mode: Mode) -> anyhow::Result<()> {
         writeln!(out, "{NOTICE}{}{NOTICE:#}", dropped_notice(&status.dropped))?;
     }
     for drift in status.drift.iter().filter(|drift| drift.is_policy() || status.is_clean()) {
-        let (what, command) = if drift.is_policy() {
-            ("The policy in .gateguard.yml", " .gateguard.yml")
-        } else {
-            (drift.what, "")
-        };
+        let (what, path) = (drift.what, if drift.is_policy() { " .gateguard.yml" } else { "" });
         writeln!(
             out,
-            "{NOTICE}{what} differs from what is in force. A person approves it with `gateguard adopt{command}`.{NOTICE:#}"
+            "{NOTICE}This differs from what is in force: {what}. A person approves it with `gateguard adopt{path}`.{NOTICE:#}"
         )?;
     }
     Ok(())

@@ -25,6 +25,9 @@ const STANDARD_LFS: [(&str, &str); 4] = [
     ("filter.lfs.required", "true"),
 ];
 
+/// Claude Code adds these to the user's excludes by itself. They aren't in force for that, but they are no news.
+const CLIENTS_OWN_RULES: [&str; 2] = ["**/.claude/settings.local.json", "**/.claude/.cc-writes/"];
+
 /// These choose among git's own line endings and merges, so they count as they are now.
 const HARMLESS: [&str; 12] = [
     "core.autocrlf",
@@ -148,11 +151,15 @@ impl GitSettings {
     }
 
     fn parts(&self) -> [(&'static str, String); 4] {
+        let rules =
+            self.excludes.0.lines().filter(|rule| {
+                !rule.is_empty() && !rule.starts_with('#') && !CLIENTS_OWN_RULES.contains(rule)
+            });
         let lines = |pairs: &[(String, String)]| {
             pairs.iter().map(|(key, value)| format!("{key} = {value}\n")).collect()
         };
         [
-            ("git's exclude files", self.excludes.0.clone()),
+            ("git's exclude files", rules.map(|rule| format!("{rule}\n")).collect()),
             ("git's attributes files", self.attributes.clone()),
             ("git's filter, merge and file-mode settings", lines(&self.config)),
             ("the pre-commit hook", lines(&self.pre_commit)),

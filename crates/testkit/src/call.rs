@@ -145,3 +145,9 @@ impl<'a> Call<'a> {
 fn shell_response(stdout: &str) -> Value {
     json!({"stdout": stdout, "stderr": "", "interrupted": false})
 }
+
+impl std::fmt::Display for Call<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} {}", self.tool, self.input)
+    }
+}

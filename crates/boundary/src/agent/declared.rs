@@ -10,7 +10,7 @@ use gateguard_ledger::{Proof, State, Step};
 use gateguard_shell::{Analysis, Effect, FileWrite, Operand};
 use serde::{Deserialize, Serialize};
 
-use crate::judge::{Form, Judge};
+use crate::judge::{Form, Judge, get_or_make};
 use crate::{Boundary, Result, credit};
 
 /// An ignored file is no target, but it may be tracked. Past this size it is taken for a log or a build product.
@@ -89,13 +89,13 @@ impl Declarations {
             .map(|file| &file.path)
     }
 
-    pub fn has_unknown_origin(&self) -> impl Iterator<Item = &RepoPath> {
+    pub fn of_unknown_origin(&self) -> impl Iterator<Item = &RepoPath> {
         self.files.iter().filter(|file| file.result == Allowed::Nothing).map(|file| &file.path)
     }
 
-    /// The steps that the disk bears out. `judge` is made only if a revision must be read.
-    pub fn steps<'b>(&self, boundary: &'b Boundary, judge: &mut Option<Judge<'b>>) -> Result<Vec<Step>> {
-        let mut steps = Vec::new();
+    /// The steps that the disk bears out.
+    pub fn steps(&self, boundary: &Boundary) -> Result<Vec<Step>> {
+        let (mut steps, mut judge) = (Vec::new(), None);
         for file in self.files.iter().chain(&self.new_under_globs(boundary)?) {
             let on_disk = boundary.capture(&file.path)?;
             if on_disk.state == file.before {
@@ -105,10 +105,7 @@ impl Declarations {
                 Allowed::Anything => Some(on_disk.state.is_none()),
                 Allowed::Exactly { state, whole } => file.is_result(state, &on_disk.state).then_some(*whole),
                 Allowed::From(revision) => {
-                    let judge = match judge {
-                        Some(judge) => judge,
-                        None => judge.insert(Judge::new(boundary)?),
-                    };
+                    let judge = get_or_make(&mut judge, || Judge::new(boundary))?;
                     has_content_of(judge, revision, &file.path, &on_disk.state)?.then_some(true)
                 }
                 Allowed::Nothing => None,

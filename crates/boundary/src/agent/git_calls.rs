@@ -63,10 +63,12 @@ fn only_for_a_person(command: &Command) -> Option<&'static str> {
     }
 }
 
+pub fn is_restore(command: &Command) -> bool {
+    command.gateguard().is_some_and(|arguments| arguments.first().is_some_and(|name| name == "restore"))
+}
+
 fn may_mend(command: &Command) -> bool {
-    let restores =
-        command.gateguard().is_some_and(|arguments| arguments.first().is_some_and(|name| name == "restore"));
-    restores
+    is_restore(command)
         || command.git().is_some_and(|git| {
             ["reset", "restore", "checkout", "switch", "stash", "clean", "rebase"]
                 .contains(&git.subcommand.as_str())

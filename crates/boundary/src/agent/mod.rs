@@ -10,8 +10,8 @@ mod shell;
 mod turns;
 mod watch;
 
-use std::cell::RefCell;
-use std::path::Path;
+use std::cell::{OnceCell, RefCell};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use gateguard_config::FILE_NAME;
@@ -35,6 +35,7 @@ pub struct Witness<'a> {
     /// The repository that the agent is working in.
     repo: Option<&'a Repo>,
     opened: RefCell<Vec<(Repo, Option<Rc<Boundary>>)>>,
+    reserved: OnceCell<Vec<PathBuf>>,
 }
 
 /// What the gate made of a call that it let through.
@@ -45,28 +46,27 @@ pub struct Passed {
 
 impl<'a> Witness<'a> {
     pub fn new(around: &'a Surroundings, event: &'a Event, repo: Option<&'a Repo>) -> Self {
-        Self { around, event, repo, opened: RefCell::default() }
+        Self { around, event, repo, opened: RefCell::default(), reserved: OnceCell::new() }
     }
 
     /// Whether only a person may write the path: the policy, our state, or git's hooks.
     pub fn is_reserved(&self, path: &Path) -> bool {
-        let located = paths::real_parent(path).ok().and_then(|path| self.locate(&path).ok().flatten());
-        let Some(boundary) = located.map(|(boundary, _)| boundary).or_else(|| self.here().ok().flatten())
-        else {
-            return false;
-        };
-        let state = self.around.state.path();
-        let places = [
-            Some(state.to_owned()),
-            paths::real(state).ok(),
-            Some(boundary.repo.common_dir.join("hooks")),
-            boundary.hooks_dir(false).ok(),
-        ];
-        path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(FILE_NAME))
-            || places
-                .into_iter()
-                .flatten()
-                .any(|place| path.starts_with(&place) && !boundary.repo.root.starts_with(&place))
+        let guarding = || self.here().ok().flatten().or_else(|| Some(self.locate(path).ok()??.0));
+        if path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(FILE_NAME)) {
+            return guarding().is_some();
+        }
+        let places = self.reserved.get_or_init(|| {
+            let Some(boundary) = guarding() else { return Vec::new() };
+            let (state, repo) = (self.around.state.path(), &boundary.repo);
+            let places = [
+                Some(state.to_owned()),
+                paths::real(state).ok(),
+                Some(repo.common_dir.join("hooks")),
+                boundary.hooks_dir(false).ok(),
+            ];
+            places.into_iter().flatten().filter(|place| !repo.root.starts_with(place)).collect()
+        });
+        places.iter().any(|place| path.starts_with(place))
     }
 
     pub fn is_protected(&self, path: &Path) -> bool {

@@ -24,6 +24,9 @@ use crate::{Boundary, Error, Result};
 const BACKGROUND: &str = "GateGuard: a command that runs in the background earns nothing, so the files it writes can't \
                           be committed. Run it in the foreground if they should be.";
 
+const RESTORE: &str = "GateGuard: the agent is running `gateguard restore`, which replaces ungoverned content. If any \
+                       of that was yours, it is in a snapshot: `gateguard undo` brings it back.";
+
 #[derive(Serialize, Deserialize)]
 struct PendingShell {
     call: ledger::Call,
@@ -55,6 +58,9 @@ pub fn before(
 ) -> Result<Answer> {
     let mut answer = Answer::default();
     let mut parts = Vec::new();
+    if shell.all_commands().any(git_calls::is_restore) {
+        answer.warnings.push(RESTORE.to_owned());
+    }
     for boundary in touched(witness, shell)? {
         let part = Part::plan(&boundary, shell, &mut answer.notes)?;
         if part.may_earn() && is_background {
@@ -81,12 +87,8 @@ pub fn after(witness: &Witness, call: &Call, outcome: Outcome) -> Result<Answer>
         else {
             continue;
         };
-        let mut judge = None;
         if outcome != Outcome::Background {
-            let mut steps = part.steps(&boundary, &mut judge, &record)?;
-            if let Some(head) = &part.head {
-                steps.extend(steps_around_commits(&boundary, head, &steps)?);
-            }
+            let steps = part.steps(&boundary, &record)?;
             if !steps.is_empty() {
                 boundary.store.ledger.append(boundary.facts(steps))?;
             }
@@ -114,7 +116,7 @@ pub fn credit_running_calls(boundary: &Boundary, judge: &mut Judge) -> Result<()
     for pending in Calls::running::<PendingShell>(&boundary.around.state) {
         for part in pending.parts.into_iter().filter(|part| part.root == boundary.repo.root) {
             if !part.git.is_empty() || (boundary.around.under_agent)() {
-                judge.record(part.steps(boundary, &mut None, &pending.call)?)?;
+                judge.record(part.steps(boundary, &pending.call)?)?;
                 judge.agents_git.extend(part.git);
             }
         }
@@ -147,7 +149,7 @@ impl Part {
         let declared = Declarations::of(boundary, shell)?;
         let is_from_index =
             shell.writes.iter().any(|write| write.effect == Effect::Checkout { revision: None });
-        let unknown: Vec<_> = declared.has_unknown_origin().map(RepoPath::to_string).collect();
+        let unknown: Vec<_> = declared.of_unknown_origin().map(RepoPath::to_string).collect();
         if !unknown.is_empty() && !is_from_index {
             let files = text::list(unknown, 5);
             notes.push(format!("GateGuard: a copy from outside the project is ungoverned ({files}). To commit it, make the copy with `gateguard write PATH -- cp …`."));
@@ -182,13 +184,8 @@ impl Part {
         !self.declared.is_empty() || !self.generations.is_empty() || self.submodules.is_some()
     }
 
-    fn steps<'b>(
-        &self,
-        boundary: &'b Boundary,
-        judge: &mut Option<Judge<'b>>,
-        call: &ledger::Call,
-    ) -> Result<Vec<Step>> {
-        let mut steps = self.declared.steps(boundary, judge)?;
+    fn steps(&self, boundary: &Boundary, call: &ledger::Call) -> Result<Vec<Step>> {
+        let mut steps = self.declared.steps(boundary)?;
         // A file that the call declares is held to its declaration.
         let mut claimed: HashSet<_> = self.declared.files.iter().map(|file| file.path.clone()).collect();
         for generation in &self.generations {
@@ -204,6 +201,9 @@ impl Part {
                 .into_iter()
                 .flatten(),
         );
+        if let Some(head) = self.head.as_ref().filter(|_| !steps.is_empty()) {
+            steps.extend(steps_around_commits(boundary, head, &steps)?);
+        }
         Ok(steps.into_iter().map(|step| Step { call: Some(call.clone()), ..step }).collect())
     }
 }

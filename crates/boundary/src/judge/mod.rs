@@ -197,7 +197,7 @@ fn derived_step(path: &RepoPath, before: State, after: State, why: &Why) -> Opti
     })
 }
 
-fn get_or_make<T>(slot: &mut Option<T>, make: impl FnOnce() -> Result<T>) -> Result<&mut T> {
+pub fn get_or_make<T>(slot: &mut Option<T>, make: impl FnOnce() -> Result<T>) -> Result<&mut T> {
     Ok(match slot {
         Some(made) => made,
         None => slot.insert(make()?),

@@ -1,5 +1,7 @@
 //! Which of a path's recorded steps still count. A commit uses up the steps that made it, and all before them.
 
+use std::collections::HashMap;
+
 use bstr::ByteSlice;
 use gateguard_git::{Entry, Oid, RepoPath};
 use gateguard_ledger::{Committed, Fact, Key, Proof, Record, State, Step};
@@ -36,7 +38,7 @@ impl Judge<'_> {
         let is_protected = self.boundary.is_protected(path);
         let worktree = self.boundary.repo.worktree_name();
         let mut history = History::default();
-        let (mut commits, mut is_past_ancestor) = (0, false);
+        let (mut commits, mut is_past_ancestor, mut formatted) = (0, false, HashMap::new());
         for record in self.view.newest_first(Key::Path(path))? {
             let Record { seq, at, fact, .. } = record?;
             history.is_cut = reach == Reach::Newest(history.steps.len());
@@ -56,8 +58,15 @@ impl Judge<'_> {
                 }
                 Fact::Sighted { state, .. } if commits == 0 => history.seen.push((state, at)),
                 Fact::Step(step) => {
-                    if commits == 0 && step.worktree == worktree {
-                        history.seen.push((step.after.clone(), at));
+                    if step.credit.proof == Proof::Replayed && step.derived.is_none() {
+                        // It was recorded when it was proved, so it takes its place from the step that it follows.
+                        formatted.insert(step.before.clone(), step.after.clone());
+                    } else if commits == 0 && step.worktree == worktree {
+                        let onwards =
+                            std::iter::successors(Some(step.after.clone()), |state| formatted.remove(state));
+                        history
+                            .seen
+                            .extend(onwards.map(|state| (state, at)).collect::<Vec<_>>().into_iter().rev());
                     }
                     let is_stale = step.derived.is_some() && is_past_ancestor;
                     if !is_stale && (!is_protected || may_change_protected(&step)) {

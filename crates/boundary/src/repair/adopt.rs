@@ -41,7 +41,11 @@ impl Boundary {
     pub fn adopt(&self, selection: Selection, person: &mut dyn Person) -> Result<Adopted> {
         let mut judge = self.judge_now()?;
         let mut frame = judge.worktree_frame()?;
-        let mut changes = if self.is_on() { judge.all_changes(&mut frame)? } else { Vec::new() };
+        let mut changes = if self.is_on() {
+            judge.all_changes(&mut frame)?
+        } else {
+            judge.changes_at(&mut frame, [RepoPath::new(FILE_NAME)])?
+        };
         let selected = self.resolve(selection, &changes)?;
         changes.retain(|change| change.doubt().is_some() && covers(&selected, &change.path));
         let (settings, drift) = self.settings_among(&selected)?;

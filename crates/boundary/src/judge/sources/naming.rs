@@ -45,8 +45,11 @@ impl Judge<'_> {
 
     pub(super) fn inferred_sources(&mut self, frame: &mut Frame) -> Result<Rc<[Source]>> {
         if frame.sources.inferred.is_none() && frame.depth == 0 {
-            let leads =
-                [self.leads_from_agent()?, self.leads_from_reflog(frame)?, self.leads_from_likeness(frame)?];
+            let leads = [
+                self.leads_from_agent(frame)?,
+                self.leads_from_reflog(frame)?,
+                self.leads_from_likeness(frame)?,
+            ];
             frame.sources.inferred = Some(self.accepted_sources(leads.concat())?.into());
         }
         Ok(frame.sources.inferred.clone().unwrap_or_default())
@@ -94,7 +97,7 @@ impl Judge<'_> {
         leads
     }
 
-    fn leads_from_agent(&mut self) -> Result<Vec<Lead>> {
+    fn leads_from_agent(&mut self, frame: &Frame) -> Result<Vec<Lead>> {
         let mut leads = Vec::new();
         let mut sequences = [(Operation::Pick, Vec::new()), (Operation::Revert, Vec::new())];
         for GitWords { subcommand, arguments } in self.agents_git.clone() {
@@ -114,6 +117,15 @@ impl Judge<'_> {
                 _ => continue,
             };
             for operand in operands {
+                // `HEAD` meant the parent when the command ran, wherever it is by now.
+                let head = frame.parents.first().map_or("HEAD", |parent| parent.id.as_str());
+                let operand = &operand
+                    .split("..")
+                    .map(|end| {
+                        end.strip_prefix("HEAD").map_or(end.to_owned(), |rest| format!("{head}{rest}"))
+                    })
+                    .collect::<Vec<_>>()
+                    .join("..");
                 let listing = self.boundary.repo.git([
                     "rev-list",
                     "--no-walk=unsorted",
