@@ -11,13 +11,19 @@ const config = settings.startsWith("{")
   : ts.readConfigFile(settings, ts.sys.readFile).config;
 const { options } = ts.parseJsonConfigFileContent(config, ts.sys, path.resolve("."));
 const program = ts.createProgram(files, options);
-const relative = (file) => path.relative(".", file);
+const relative = (/** @type {string} */ file) => path.relative(".", file);
 
+/** @typedef {(visit: (resolution: ts.ResolvedModuleWithFailedLookupLocations) => void, file: ts.SourceFile) => void} Visitor */
+// The compiler has this method, but leaves it out of its published types.
+const { forEachResolvedModule } = /** @type {{ forEachResolvedModule: Visitor }} */ (/** @type {unknown} */ (program));
+
+/** @type {Record<string, string[]>} */
 const graph = {};
 for (const file of files) {
   const source = program.getSourceFile(file);
+  if (!source) throw new Error(`the compiler did not read ${file}`);
   const targets = source.referencedFiles.map((reference) => path.resolve(path.dirname(file), reference.fileName));
-  program.forEachResolvedModule(({ resolvedModule }) => {
+  forEachResolvedModule(({ resolvedModule }) => {
     if (resolvedModule) targets.push(resolvedModule.resolvedFileName);
   }, source);
   graph[relative(file)] = targets.map(relative);

@@ -1,6 +1,5 @@
 //! Runs the hook that stood where our shim now stands, as git would have run it.
 
-use std::fs;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -18,7 +17,7 @@ const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "ksh"];
 pub fn run(invocation: &Invocation) -> Result<u8> {
     let own_place = invocation.script.with_file_name(invocation.hook.name());
     let script = shims::chained(&own_place);
-    if !fs::metadata(&script).is_ok_and(|found| os::is_executable(&found) || !os::HAS_MODES) {
+    if !shims::is_runnable(&script) || shims::is_reinstalled(&own_place) {
         return Ok(0);
     }
     let mut command = command(&script, &own_place);

@@ -13,6 +13,9 @@ const MARK: &str = "# Installed by GateGuard.";
 /// Where the pre-commit framework and lefthook move a hook that they find in their way.
 const DISPLACED_SUFFIXES: [&str; 2] = [".legacy", ".old"];
 
+/// Words by which the scripts of those two managers can be told.
+const MANAGER_MARKS: [&str; 2] = ["pre-commit.com", "call_lefthook"];
+
 /// Git runs this hook many times for each command. The shell can pass over most of them sooner than we could start.
 const TRANSACTION_FILTER: &str = r#"if [ ! -e "$chained" ]; then
   [ "$1" = prepared ] || [ "$1" = committed ] || exit 0
@@ -62,8 +65,7 @@ pub struct Shim {
 pub fn inspect(dir: &Path) -> Vec<Shim> {
     let shim = |hook: Hook| {
         let file = dir.join(hook.name());
-        let is_runnable = fs::metadata(&file).is_ok_and(|found| os::is_executable(&found) || !os::HAS_MODES);
-        Shim { is_installed: is_runnable && holds_shim(&file), file }
+        Shim { is_installed: is_runnable(&file) && holds_shim(&file), file }
     };
     Hook::ALL.into_iter().filter(|hook| hook.is_needed_in(dir)).map(shim).collect()
 }
@@ -74,7 +76,7 @@ pub(crate) fn install(dir: &Path, program: &Path) -> Result<Vec<PathBuf>> {
     for hook in Hook::ALL.into_iter().filter(|hook| hook.is_needed_in(dir)) {
         let (file, script) = (dir.join(hook.name()), script(hook, program));
         let is_current = files::read(&file, 1 << 16).is_ok_and(|found| found == script.as_bytes());
-        if is_current && fs::metadata(&file).is_ok_and(|found| os::is_executable(&found) || !os::HAS_MODES) {
+        if is_current && is_runnable(&file) {
             continue;
         }
         if file.symlink_metadata().is_ok() && !holds_shim(&file) {
@@ -114,6 +116,10 @@ pub(crate) fn is_shim(text: &str) -> bool {
     text.lines().nth(1).is_some_and(|line| line.starts_with(MARK))
 }
 
+pub(crate) fn is_runnable(file: &Path) -> bool {
+    fs::metadata(file).is_ok_and(|found| os::is_executable(&found) || !os::HAS_MODES)
+}
+
 fn holds_shim(file: &Path) -> bool {
     files::read_text(file, 1 << 16).is_ok_and(|text| is_shim(&text))
 }
@@ -129,7 +135,17 @@ fn make_way(file: &Path) -> io::Result<()> {
     fs::rename(file, kept)
 }
 
+/// Whether a hook manager has installed itself again over our shim, so that the chained hook is its older self.
+pub(crate) fn is_reinstalled(file: &Path) -> bool {
+    let [newer, older] =
+        [file, &chained(file)].map(|hook| files::read_text(hook, 1 << 16).unwrap_or_default());
+    MANAGER_MARKS.iter().any(|mark| newer.contains(mark) && older.contains(mark))
+}
+
 fn give_back(file: &Path, shim: &Path) -> io::Result<()> {
+    if is_reinstalled(file) {
+        fs::remove_file(chained(file))?;
+    }
     files::optional(fs::rename(chained(file), shim))?.map_or_else(|| fs::remove_file(shim), Ok)
 }
 
