@@ -2,6 +2,7 @@
 //!
 //! The dynamic loader is a third of a hook call. `-C target-feature=+crt-static` would remove it too, but a
 //! package can't set that flag for `cargo install`, so the shared libraries are shadowed by linker scripts.
+//! The binary is not position-independent either: relocating the grammars' tables would touch 60 pages at each start.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -18,10 +19,7 @@ fn main() -> std::io::Result<()> {
     let native_glibc = variable("TARGET") == variable("HOST") && variable("TARGET").ends_with("linux-gnu");
     let wanted = variable("GATEGUARD_LINK_DYNAMIC").is_empty()
         && !variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
-    if !(native_glibc
-        && wanted
-        && ["libc.a", "libm.a", "libgcc_eh.a", "rcrt1.o"].into_iter().all(linker_finds))
-    {
+    if !(native_glibc && wanted && ["libc.a", "libm.a", "libgcc_eh.a"].into_iter().all(linker_finds)) {
         return Ok(());
     }
     let scripts = PathBuf::from(variable("OUT_DIR"));
@@ -29,7 +27,8 @@ fn main() -> std::io::Result<()> {
         fs::write(scripts.join(name), script)?;
     }
     println!("cargo::rustc-link-arg-bins=-L{}", scripts.display());
-    println!("cargo::rustc-link-arg-bins=-static-pie");
+    println!("cargo::rustc-link-arg-bins=-static");
+    println!("cargo::rustc-link-arg-bins=-no-pie");
     Ok(())
 }
 

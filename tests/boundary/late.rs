@@ -96,6 +96,16 @@ fn a_deleted_shim_is_put_back_before_an_agents_commit() {
 }
 
 #[test]
+fn shims_come_back_after_the_call_that_removed_them_and_reach_a_new_worktree() {
+    let world = setup().before("git config core.hooksPath .hooks/_").build();
+    world.agent().does(
+        Call::bash("python3 -c pass; git worktree add -q ../w").then(|| drop(world.sh("rm .hooks/_/*"))),
+    );
+    world.rejects(LIMITS, &format!("{STRAY}; {COMMIT}"));
+    world.rejects(LIMITS, &format!("cd ../w; {STRAY}; {COMMIT}"));
+}
+
+#[test]
 fn warn_mode_reports_and_seals_nothing_that_failed() {
     let world = setup().config("boundary:\n  mode: warn\n").build();
     world.sh(STRAY);

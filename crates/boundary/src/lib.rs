@@ -129,6 +129,11 @@ impl Boundary {
             || self.policy().protected.iter().any(covers)
     }
 
+    fn in_each_worktree(&self, act: impl Fn(&Self) -> Result<()>) -> Result<()> {
+        let opened = self.repo.worktrees()?.into_iter().map(|repo| Self::open(&repo, &self.around));
+        opened.filter_map(Result::transpose).try_for_each(|boundary| act(&boundary?))
+    }
+
     /// The steps as facts of this worktree.
     fn facts(&self, steps: impl IntoIterator<Item = Step>) -> Vec<Fact> {
         let worktree = self.repo.worktree_name();

@@ -49,7 +49,12 @@ pub fn before(witness: &Witness, call: &Call, changes: &[FileChange], record: le
     let start = |change: &FileChange| {
         let Some((boundary, path)) = locate(witness, source(change), &change.op)? else { return Ok(None) };
         let capture = boundary.capture(&path)?;
-        Ok(Some(Start { is_unfamiliar: boundary.keep(&capture)?, state: capture.state }))
+        let is_unfamiliar = boundary.keep(&capture)?;
+        // A subagent's new worktree may see nothing of us but its edits.
+        if is_unfamiliar && boundary.repo.is_linked_worktree() {
+            boundary.put_back_shims(false)?;
+        }
+        Ok(Some(Start { is_unfamiliar, state: capture.state }))
     };
     let starts = changes.iter().map(start).collect::<Result<Vec<_>>>()?;
     if starts.iter().all(Option::is_none) {
@@ -76,9 +81,12 @@ pub fn after(
             continue;
         };
         let on_disk = boundary.capture(&path)?;
-        let source = locate(witness, source(change), &change.op)?
-            .map(|(_, source)| source)
-            .filter(|source| *source != path);
+        let moved_from = Some(source(change)).filter(|source| *source != change.path);
+        let source = moved_from
+            .map(|source| locate(witness, source, &change.op))
+            .transpose()?
+            .flatten()
+            .map(|(_, source)| source);
         let Some(step) = step(&boundary, path.clone(), source, &start, change, &on_disk, replay)? else {
             continue;
         };

@@ -153,7 +153,9 @@ pub fn within(boundary: &Boundary, shell: &Analysis) -> Vec<GitWords> {
     };
     let calls = shell.all_commands().filter_map(Command::git).filter(is_here);
     let words = calls.map(|git| GitWords { subcommand: git.subcommand, arguments: git.arguments });
-    words.filter(|git| may_move_head(git) || matches!(git.subcommand.as_str(), "stash" | "push")).collect()
+    words
+        .filter(|git| may_move_head(git) || matches!(git.subcommand.as_str(), "stash" | "push" | "worktree"))
+        .collect()
 }
 
 pub fn may_move_head(git: &GitWords) -> bool {

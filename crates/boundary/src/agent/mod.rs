@@ -128,6 +128,7 @@ impl<'a> Witness<'a> {
             Kind::Prompt => {
                 self.calls().close_all();
                 self.calls().forget_stop();
+                self.here()?.map(|boundary| boundary.put_back_shims(false)).transpose()?;
                 turns::open(self)?;
             }
             Kind::TurnEnd { again } => {

@@ -1,16 +1,19 @@
 //! Tells the agent of a stray write or an unaccepted commit while it still knows what it just did.
 
-use gateguard_config::Mode;
 use gateguard_event::Answer;
 use gateguard_git::RepoPath;
 use gateguard_ledger::{Fact, Key, State};
 
-use super::{Witness, note};
+use super::Witness;
 use crate::judge::{GitWords, Judge};
 use crate::report::Trouble;
 use crate::{Boundary, Result};
 
 pub fn after_call(boundary: &Boundary, git: &[GitWords]) -> Result<Answer> {
+    boundary.put_back_shims(false)?;
+    if git.iter().any(|git| git.subcommand == "worktree") {
+        boundary.in_each_worktree(|boundary| boundary.put_back_shims(false).map(drop))?;
+    }
     let scan = boundary.scan()?;
     let mut answer = Answer::default();
     if scan.touched.is_empty() && !scan.refs_moved && git.is_empty() {
@@ -21,7 +24,7 @@ pub fn after_call(boundary: &Boundary, git: &[GitWords]) -> Result<Answer> {
     let mut unaccepted = Vec::new();
     if scan.refs_moved {
         unaccepted = judge.survey()?;
-        boundary.seal_accepted(&mut judge.view)?;
+        answer.warnings.extend(seal(&mut judge));
     }
     let news = unexplained(&mut judge, scan.touched)?;
     let mut changes = Vec::new();
@@ -41,7 +44,7 @@ pub fn after_call(boundary: &Boundary, git: &[GitWords]) -> Result<Answer> {
     let trouble =
         Trouble { changes: &changes, unaccepted: &unaccepted, drift: &[], operation: boundary.operation() };
     if !trouble.is_empty() {
-        answer = note(format!("GateGuard: as things stand, a commit would be rejected.\n{trouble}"));
+        answer.notes.push(format!("GateGuard: as things stand, a commit would be rejected.\n{trouble}"));
     }
     Ok(answer)
 }
@@ -66,14 +69,20 @@ pub fn at_turn_end(witness: &Witness, again: bool) -> Result<Answer> {
     boundary.put_back_shims(false)?;
     let mut judge = Judge::new(&boundary)?;
     let unaccepted = judge.survey()?;
-    boundary.seal_accepted(&mut judge.view)?;
-    if unaccepted.is_empty() || boundary.policy().mode != Mode::Enforce {
-        return Ok(Answer::default());
+    let mut answer = Answer { warnings: seal(&mut judge).into_iter().collect(), ..Answer::default() };
+    if !unaccepted.is_empty() {
+        let message = format!("GateGuard: {}", Trouble { unaccepted: &unaccepted, ..Trouble::default() });
+        if !again && witness.calls().note_stop() {
+            answer.merge(Answer::deny(message));
+        } else {
+            answer.warnings.push(message);
+        }
     }
-    let message = format!("GateGuard: {}", Trouble { unaccepted: &unaccepted, ..Trouble::default() });
-    Ok(if !again && witness.calls().note_stop() {
-        Answer::deny(message)
-    } else {
-        Answer { warnings: vec![message], ..Answer::default() }
-    })
+    Ok(answer)
+}
+
+/// Returns a warning if it can't.
+fn seal(judge: &mut Judge) -> Option<String> {
+    let error = judge.boundary.seal_accepted(&mut judge.view).err()?;
+    Some(format!("GateGuard could not seal the accepted commits: {error}"))
 }

@@ -111,9 +111,4 @@ impl Boundary {
         }
         Ok(is_open)
     }
-
-    fn in_each_worktree(&self, act: impl Fn(&Self) -> Result<()>) -> Result<()> {
-        let opened = self.repo.worktrees()?.into_iter().map(|repo| Self::open(&repo, &self.around));
-        opened.filter_map(Result::transpose).try_for_each(|boundary| act(&boundary?))
-    }
 }

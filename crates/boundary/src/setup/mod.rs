@@ -102,11 +102,7 @@ impl Installation {
         repo.git(["config", "gateguard.id", &self.boundary.store.id]).bytes()?;
         repo.git(["config", "--unset-all", "gateguard.uninstalled"]).output()?;
         let hooks_dir = self.boundary.install_shims(program)?;
-        for other in repo.worktrees()?.iter().skip(1) {
-            Boundary::open(other, &self.boundary.around)?
-                .map(|boundary| boundary.put_back_shims(true))
-                .transpose()?;
-        }
+        self.boundary.in_each_worktree(|boundary| boundary.put_back_shims(true).map(drop))?;
         trusted.extend(self.record_own_files()?);
         trusted.sort();
         trusted.dedup();
