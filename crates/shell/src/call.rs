@@ -9,6 +9,9 @@ use crate::syntax::Language;
 use crate::value::{Origin, Place, Stream, Target, Value};
 use crate::{Effect, Family, Loss, Operand, Role, Search, Write};
 
+/// A program that runs more commands than this is too large to read, so no more are kept.
+pub const MAX_LAUNCHES: usize = 10_000;
+
 pub struct Call<'a> {
     /// In lower case, without a directory.
     pub name: &'a str,
@@ -36,6 +39,8 @@ pub struct Behavior {
     pub harms: Vec<(Family, Cow<'static, str>, Loss)>,
     pub launches: Vec<Launch>,
     pub output: Stream,
+    /// What it cost to find this out, in the interpreter's units.
+    pub work: usize,
     /// How often one section of the tables has handed the command to another.
     pub handovers: u8,
 }
@@ -133,7 +138,13 @@ impl<'a> Call<'a> {
     /// It does nothing but run this.
     pub fn wraps(&mut self, launch: Launch) {
         self.set_role(Role::Wrapper);
-        self.does.launches.push(launch);
+        self.launch(launch);
+    }
+
+    pub fn launch(&mut self, launch: Launch) {
+        if self.does.launches.len() <= MAX_LAUNCHES {
+            self.does.launches.push(launch);
+        }
     }
 
     pub fn locate(&self, value: &Value) -> Target {

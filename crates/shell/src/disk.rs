@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use gateguard_host::{files, text};
 
+/// The work of asking the disk about a path, in the interpreter's units.
+pub const LOOKUP_COST: usize = 256;
 const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_TOTAL_BYTES: usize = 16 << 20;
 /// Enough to tell a program from a script.
@@ -14,7 +16,12 @@ const HEAD_BYTES: u64 = 512;
 #[derive(Default)]
 pub struct Disk {
     written: BTreeMap<PathBuf, Written>,
+    /// What the call has put into git's configuration, by keys such as `alias.undo`.
+    pub git_aliases: BTreeMap<String, String>,
     pub bytes_read: usize,
+    pub lookups: usize,
+    /// How often the call has written text.
+    pub records: usize,
     /// A file went unread because too much had been read before it.
     pub overdrawn: bool,
 }
@@ -27,6 +34,7 @@ struct Written {
 
 impl Disk {
     pub fn record(&mut self, path: PathBuf, text: &str, appends: bool) {
+        self.records += 1;
         let written = self.written.entry(path).or_insert(Written { appends, text: String::new() });
         if !appends {
             *written = Written { appends, text: String::new() };
@@ -40,6 +48,7 @@ impl Disk {
             self.overdrawn = true;
             return None;
         }
+        self.lookups += 1;
         let text = match self.written.get(path) {
             Some(Written { appends: true, text }) => read_head(path).unwrap_or_default() + text,
             Some(written) => written.text.clone(),

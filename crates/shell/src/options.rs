@@ -4,8 +4,11 @@
 //! In a list of options that take a value, `-i?` takes one only when it is attached.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use crate::value::Value;
+
+const LONG_CLUSTER: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
@@ -74,7 +77,12 @@ impl<'a> Options<'a> {
     /// Returns how many further arguments it took.
     fn cluster(&mut self, at: usize, valued: &str) -> usize {
         let word = &self.arguments[at];
+        let mut late = BTreeSet::new();
         for (offset, letter) in word.text.char_indices().skip(1) {
+            // So far into a word, a letter that comes again says nothing new, and only ASCII names an option.
+            if offset > LONG_CLUSTER && !(letter.is_ascii() && late.insert(letter)) {
+                continue;
+            }
             let (name, end) = (format!("-{letter}"), offset + letter.len_utf8());
             let needs_value = is_listed(valued, &name);
             if end < word.text.len() && (needs_value || is_listed(valued, &format!("{name}?"))) {

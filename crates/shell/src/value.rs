@@ -7,6 +7,8 @@ use gateguard_host::paths;
 
 use crate::{Operand, glob};
 
+/// A command with more words than this is too large to read, so text is split no further.
+pub const MAX_WORDS: usize = 100_000;
 const MAX_PATH_BYTES: usize = 4096;
 /// A selection under more roots than this counts as being anywhere.
 const MAX_ROOTS: usize = 64;
@@ -107,7 +109,7 @@ impl Stream {
             Self::Items(items) => items.clone(),
             Self::Text(text) if text.is_literal() => {
                 let words = text.text.split(|c: char| c.is_whitespace() || c == '\0');
-                words.filter(|word| !word.is_empty()).map(Value::known).collect()
+                words.filter(|word| !word.is_empty()).take(MAX_WORDS + 1).map(Value::known).collect()
             }
             Self::Text(text) => vec![Value { text: text.text.trim_end().to_owned(), ..text.clone() }],
             Self::Empty | Self::Unknown | Self::File(_) => vec![Value::many([])],

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::Interpreter;
 use crate::Role;
 use crate::options::{Options, Style};
-use crate::syntax::{self, Language};
+use crate::syntax::{Language, Node, Statements};
 use crate::value::{Place, Stream, Value};
 
 impl Interpreter<'_> {
@@ -57,6 +57,7 @@ impl Interpreter<'_> {
             Some(dir) => self.frame.place.enter(&Value { text: dir.text.replace('\\', "/"), ..dir.clone() }),
             None => Place::Unknown,
         };
+        self.disk.lookups += 2;
         let old = mem::replace(&mut self.frame.place, place);
         self.frame.before_cd.get_or_insert_with(|| old.clone());
         self.frame.previous = dir.is_some_and(|dir| dir.text != "-").then_some(old);
@@ -123,8 +124,10 @@ impl Interpreter<'_> {
 
     fn alias(&mut self, definition: &str) {
         if let Some((name, text)) = definition.split_once('=') {
-            let body = syntax::parse(&format!("{text} \"$@\""), Language::Bash).tree;
-            self.define(name, &Rc::new(body));
+            let text = format!("{text} \"$@\"");
+            let body =
+                Statements::of(&text, Language::Bash).map_while(|statement| self.admit(statement)).collect();
+            self.define(name, &Rc::new(Node::Sequence(body)));
         }
     }
 }

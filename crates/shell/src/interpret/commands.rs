@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use gateguard_host::text;
 
-use super::{Interpreter, WORD_COST};
-use crate::call::{Behavior, Call, Code, Launch};
+use super::{COMMAND_COST, Interpreter, MAX_WORK, WORD_COST};
+use crate::call::{Behavior, Call, Code, Launch, MAX_LAUNCHES};
 use crate::options::is_listed;
 use crate::query::program_name;
 use crate::syntax::{Assignment, Language, Node, Redirect, Simple};
-use crate::value::{Origin, Place, Stream, Value};
+use crate::value::{MAX_WORDS, Origin, Place, Stream, Value};
 use crate::{Command, Destruction, Family, Role, programs};
 
 /// Variables that change how a program prints, and never what it runs.
@@ -68,6 +68,7 @@ impl Interpreter<'_> {
     }
 
     fn assign(&mut self, name: &str, values: Rc<[Value]>, is_local: bool) {
+        self.work += (1 + values.len()) * COMMAND_COST;
         if is_local {
             self.locals.push((name.to_owned(), self.scope.variable(name)));
         }
@@ -116,7 +117,7 @@ impl Interpreter<'_> {
         if let Stream::Text(text) = &output {
             self.work += keys.len() * text.text.len();
             keys.into_iter()
-                .take_while(|_| self.work <= self.allowance)
+                .take_while(|_| self.work <= MAX_WORK)
                 .for_each(|(key, appends)| self.disk.record(key, &text.text, appends));
         }
         output
@@ -204,8 +205,8 @@ impl Interpreter<'_> {
             return output;
         }
         // Each word may become a path below the working directory.
-        self.work +=
-            words.len() * self.frame.place.path().map_or(0, |cwd| cwd.as_os_str().len() / 64 * WORD_COST);
+        self.work += COMMAND_COST
+            + words.len() * self.frame.place.path().map_or(0, |cwd| cwd.as_os_str().len() / 64 * WORD_COST);
         if self.is_exhausted() {
             return Stream::Unknown;
         }
@@ -223,6 +224,8 @@ impl Interpreter<'_> {
         let mut call = self.call(&name, program, arguments, stdin);
         programs::describe(&mut call);
         let mut does = call.does;
+        self.work += does.work;
+        self.limit(does.launches.len(), MAX_LAUNCHES);
         let (launches, mut output) = (mem::take(&mut does.launches), mem::take(&mut does.output));
         self.analysis.read_only &= does.read_only;
         command.role = self.apply(does, &words, source);
@@ -241,7 +244,7 @@ impl Interpreter<'_> {
         output
     }
 
-    fn call_function(&mut self, name: &Value, arguments: &[Value], stdin: &Stream) -> Option<Stream> {
+    pub fn call_function(&mut self, name: &Value, arguments: &[Value], stdin: &Stream) -> Option<Stream> {
         let name = if self.frame.language == Language::Bash {
             name.text.clone()
         } else {
@@ -264,10 +267,12 @@ impl Interpreter<'_> {
     fn apply(&mut self, mut does: Behavior, words: &[Value], source: Option<&str>) -> Role {
         does.writes_unknown |= !self.frame.declares() && !does.writes.is_empty();
         let role = does.role();
+        let kept = does.writes.len() + does.reads.len() + does.directories.len() + does.harms.len();
+        self.work += (2 * kept + 4 * usize::from(does.search.is_some())) * COMMAND_COST;
         self.analysis.detaches |= does.detaches && self.frame.place != Place::Remote;
         for (family, summary, loss) in does.harms {
             let command = display(words);
-            self.work += command.len();
+            self.work += command.len() + 8 * COMMAND_COST;
             let is_lost = !self.frame.throwaway || family != Family::Files;
             if is_lost && !self.is_exhausted() && self.reported.insert(format!("{command}{summary}{loss:?}"))
             {
@@ -314,6 +319,7 @@ impl Interpreter<'_> {
     fn run_code(&mut self, code: Code, environment: Vec<(String, Value)>, stdin: &Stream) -> Stream {
         match code {
             Code::Words(words) => {
+                self.limit(words.len(), MAX_WORDS);
                 self.work += words.iter().map(|word| word.text.len() + WORD_COST).sum::<usize>();
                 self.run(words, environment, stdin, None)
             }

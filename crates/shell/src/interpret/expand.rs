@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::Interpreter;
 use crate::glob;
 use crate::syntax::{Expansion, Language, Node, Part, Word};
-use crate::value::{Origin, Place, Stream, Value};
+use crate::value::{MAX_WORDS, Origin, Place, Stream, Value};
 
 /// `${name%pattern}` tries every split of a value this long at most.
 const MAX_TRIMMED_BYTES: usize = 512;
@@ -51,6 +51,9 @@ impl Fields {
             return self.push(value);
         }
         for (index, piece) in value.text.split([' ', '\t', '\n']).enumerate() {
+            if self.done.len() > MAX_WORDS {
+                return;
+            }
             if index > 0 {
                 self.end_field();
             }
@@ -70,7 +73,12 @@ impl Fields {
 impl Interpreter<'_> {
     /// Words as the arguments of a command.
     pub fn expand_all(&mut self, words: &[Word]) -> Vec<Value> {
-        words.iter().flat_map(|word| self.expand(word, true)).collect()
+        let mut values = Vec::with_capacity(words.len());
+        for word in words {
+            values.append(&mut self.expand(word, true));
+            self.limit(values.len(), MAX_WORDS);
+        }
+        values
     }
 
     /// A word that is neither split nor a glob, as in an assignment.
@@ -152,7 +160,10 @@ impl Interpreter<'_> {
             return None;
         }
         match what {
-            Expansion::Variable(name) => self.lookup(name),
+            Expansion::Variable(name) => {
+                self.stored_block(name);
+                self.lookup(name)
+            }
             Expansion::Modified { name, operator, operand } => self.modified(name, operator, operand),
             Expansion::Output(body) => match self.capture(body) {
                 Stream::Text(text) => {
@@ -189,6 +200,13 @@ impl Interpreter<'_> {
     /// A PowerShell block runs where it stands, with `$_` set to what is piped in.
     fn script_block(&mut self, body: &Node) {
         self.optionally(|shell| drop(shell.evaluate(body, &Stream::Empty)));
+    }
+
+    /// Any use of a variable that holds a PowerShell block is taken to run it.
+    fn stored_block(&mut self, variable: &str) {
+        if self.frame.language == Language::PowerShell {
+            self.call_function(&Value::known(format!("${variable}")), &[], &Stream::Empty);
+        }
     }
 
     pub fn lookup(&self, name: &str) -> Option<Vec<Value>> {

@@ -10,19 +10,24 @@ use std::mem;
 use std::path::Path;
 use std::rc::Rc;
 
-use crate::disk::Disk;
-use crate::syntax::{self, Language, Link, Node, Word};
+use crate::disk::{Disk, LOOKUP_COST};
+use crate::syntax::{Language, Link, MAX_PIECES, Node, Statement, Statements, Word};
 use crate::value::{Origin, Place, Stream, Value};
 use crate::{Analysis, Command, Context, Destruction, Dialect, Family, Loss, glob};
-use scope::Scope;
+use scope::{Mark, Scope};
 
 /// Work is counted in bytes of text made, and this much more for each word.
-const WORD_COST: usize = 8;
-/// What any call may take. Each byte of its own text allows some more, so that padding uses up nothing.
-const BASE_WORK: usize = 4 << 20;
-const WORK_PER_BYTE: usize = 16;
-/// Past this, a loop's body is read once, not once for each item.
-const UNROLLING_WORK: usize = 1 << 18;
+const WORD_COST: usize = 24;
+/// The work of parsing and holding a command or a part of a word.
+const PIECE_COST: usize = 24;
+/// The work of running a command, besides that of its words.
+const COMMAND_COST: usize = 64;
+/// What a call may take, which bounds its time and memory. One that needs more counts as destructive.
+const MAX_WORK: usize = 24 << 20;
+/// Past this, a loop's body is read once, not once for each item, and so is a statement that is repeated.
+const UNROLLING_WORK: usize = 1 << 20;
+/// How many statements are remembered for that.
+const MAX_REMEMBERED: usize = 256;
 const MAX_DEPTH: usize = 200;
 
 pub fn analyze(text: &str, context: &Context) -> Analysis {
@@ -44,7 +49,7 @@ pub fn analyze(text: &str, context: &Context) -> Analysis {
         dynamic: false,
         depth: 0,
         work: 0,
-        allowance: BASE_WORK + WORK_PER_BYTE * text.len(),
+        held: 0,
     };
     shell.subshell(|shell| shell.evaluate_text(text, &Stream::Empty));
     shell.finish(text, context)
@@ -69,7 +74,8 @@ struct Interpreter<'a> {
     dynamic: bool,
     depth: usize,
     work: usize,
-    allowance: usize,
+    /// The pieces of the trees in memory: statements under way, and functions.
+    held: usize,
 }
 
 /// The state that a subshell inherits and doesn't hand back.
@@ -137,14 +143,21 @@ impl Interpreter<'_> {
     }
 
     fn is_exhausted(&self) -> bool {
-        self.work > self.allowance
+        self.work + self.disk.lookups * LOOKUP_COST > MAX_WORK
+    }
+
+    /// Gives up on the call if it has more of something than memory allows.
+    fn limit(&mut self, count: usize, most: usize) {
+        if count > most {
+            self.work = MAX_WORK + 1;
+        }
     }
 
     /// Runs `step` one level deeper, unless a limit has been reached.
     fn nested(&mut self, step: impl FnOnce(&mut Self) -> Stream) -> Stream {
-        self.work += if self.depth < MAX_DEPTH { 1 } else { self.allowance };
+        self.work += 1;
+        self.limit(self.depth + 1, MAX_DEPTH);
         if self.is_exhausted() {
-            self.work = self.allowance + 1;
             return Stream::Unknown;
         }
         self.depth += 1;
@@ -154,14 +167,52 @@ impl Interpreter<'_> {
     }
 
     fn evaluate_text(&mut self, text: &str, stdin: &Stream) -> Stream {
+        // Nothing reads the output of the call itself, so there a statement matters only for what it changes.
+        let is_call = self.depth == 0;
         self.work += text.len();
-        let parsed = syntax::parse(text, self.frame.language);
-        if !parsed.well_formed && !self.frame.declares() {
+        let mut statements = Statements::of(text, self.frame.language);
+        let (mut output, mut idle) = (Stream::Empty, BTreeSet::new());
+        for (index, statement) in statements.by_ref().enumerate() {
+            let (source, pieces, definitions) = (statement.source, statement.pieces, self.scope.definitions);
+            if idle.contains(source) {
+                continue;
+            }
+            let Some(tree) = self.admit(statement) else { break };
+            if index > 0 {
+                self.check_directory();
+            }
+            let before = (is_call && self.work > UNROLLING_WORK).then(|| self.state());
+            let printed = self.evaluate(&tree, stdin);
+            if self.scope.definitions == definitions {
+                self.held -= pieces;
+            }
+            if !is_call {
+                output = output.then(printed);
+            } else if before.is_none_or(|before| before != self.state()) {
+                idle.clear();
+            } else if idle.len() < MAX_REMEMBERED {
+                idle.insert(source);
+            }
+        }
+        if !statements.well_formed && !self.frame.declares() {
             self.push_opaque("(not understood)");
         } else {
-            self.analysis.understood &= parsed.well_formed;
+            self.analysis.understood &= statements.well_formed;
         }
-        self.evaluate(&parsed.tree, stdin)
+        output
+    }
+
+    /// The statement's tree, if there is work left for it.
+    fn admit(&mut self, statement: Statement) -> Option<Node> {
+        self.work += statement.pieces * PIECE_COST;
+        self.held += statement.pieces;
+        self.limit(self.held, MAX_PIECES);
+        (!self.is_exhausted()).then_some(statement.tree)
+    }
+
+    /// What the meaning of a later statement depends on.
+    fn state(&self) -> (Mark, Place, Option<Place>, usize) {
+        (self.scope.mark(), self.frame.place.clone(), self.frame.previous.clone(), self.disk.records)
     }
 
     /// Returns the node's output.

@@ -18,10 +18,12 @@ pub struct Scope {
     bindings: BTreeMap<String, Binding>,
     /// Each change, with what it replaced.
     log: Vec<(String, Option<Binding>)>,
+    /// How many functions have ever been defined.
+    pub definitions: usize,
 }
 
 /// A point in the log.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Mark(usize);
 
 impl Scope {
@@ -50,6 +52,7 @@ impl Scope {
     }
 
     pub fn define(&mut self, name: &str, body: Option<Rc<Node>>) {
+        self.definitions += usize::from(body.is_some());
         self.bind(format!("{name}()"), body.map(Binding::Function));
     }
 

@@ -223,7 +223,7 @@ impl<'a> Scanner<'a, '_> {
     }
 
     fn launch(&mut self, launch: Launch) {
-        self.call.does.launches.push(Launch { hidden: true, stdin: Some(Stream::Unknown), ..launch });
+        self.call.launch(Launch { hidden: true, stdin: Some(Stream::Unknown), ..launch });
     }
 
     fn variable(&self, token: Token) -> Option<&Value> {

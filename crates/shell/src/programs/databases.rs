@@ -20,7 +20,7 @@ fn destruction(call: &mut Call, text: &str) -> Option<&'static str> {
             let file = Value::known(rest.trim_matches([' ', ';', '\'', '"']));
             found = found.or_else(|| sql::destruction(&call.read(&file)?));
         } else if is_listed("\\! .shell .system", command) {
-            call.does.launches.push(Launch { hidden: true, ..Launch::bash(rest) });
+            call.launch(Launch { hidden: true, ..Launch::bash(rest) });
         }
     }
     found

@@ -3,6 +3,8 @@
 use std::mem;
 use std::path::PathBuf;
 
+use gateguard_host::text;
+
 use super::{git_files, output, patch, rules, search};
 use crate::call::{Call, Launch};
 use crate::options::{Options, Style, is_listed};
@@ -24,15 +26,7 @@ pub fn run(call: &mut Call) {
         });
     }
     let all = call.arguments;
-    let alias = line.config().find_map(|setting| {
-        setting.strip_prefix("alias.")?.strip_prefix(&line.subcommand)?.strip_prefix('=')
-    });
-    if let Some(alias) = alias {
-        let text = alias.strip_prefix('!').map_or_else(|| format!("git {alias}"), str::to_owned) + " \"$@\"";
-        let place = Some(call.place.clone());
-        return call
-            .wraps(Launch { place, ..Launch::text(text, Language::Bash, all[line.rest - 1..].into()) });
-    }
+    let alias = alias(call, &line);
     call.arguments = &all[line.rest..];
     if call.arguments.first().is_some_and(|first| matches!(first.text.as_str(), "-h" | "--help")) {
         return call.set_role(Role::Transparent);
@@ -45,11 +39,41 @@ pub fn run(call: &mut Call) {
     if steers && call.does.role() == Role::Transparent {
         call.set_role(Role::Opaque);
     }
+    // Git ignores an alias that has the name of one of its own subcommands, so both are judged.
+    if let Some(launch) = alias {
+        call.set_role(Role::Opaque);
+        call.launch(launch);
+    }
     // The files of a temporary directory are no loss. Its refs may be: it could be a worktree.
     if call.place == Place::Temporary && is_listed("reset clean checkout restore switch rm", &line.subcommand)
     {
         call.does.harms.clear();
     }
+}
+
+/// What the subcommand runs, if `-c` or an earlier `git config` of the call makes it an alias.
+fn alias(call: &mut Call, line: &GitLine) -> Option<Launch> {
+    let settings = line.config().filter_map(|setting| setting.split_once('='));
+    let key = || format!("alias.{}", line.subcommand.to_ascii_lowercase());
+    let inline = settings.filter(|(name, _)| name.eq_ignore_ascii_case(&key())).last();
+    let body =
+        inline.map(|(_, body)| body).or_else(|| call.disk.git_aliases.get(&key()).map(String::as_str))?;
+    let settings: String =
+        line.config().map(|setting| format!(" -c {}", text::shell_word(setting))).collect();
+    let code =
+        body.strip_prefix('!').map_or_else(|| format!("git{settings} {body}"), str::to_owned) + " \"$@\"";
+    let arguments = call.arguments.get(line.rest.checked_sub(1)?..)?.into();
+    Some(Launch { place: Some(call.place.clone()), ..Launch::text(code, Language::Bash, arguments) })
+}
+
+fn config(call: &mut Call) {
+    if let [.., key, body] = call.arguments
+        && key.text.starts_with("alias.")
+    {
+        call.disk.records += 1;
+        call.disk.git_aliases.insert(key.text.to_ascii_lowercase(), body.text.clone());
+    }
+    by_table(call, "config");
 }
 
 fn subcommand(call: &mut Call, name: &str) {
@@ -62,6 +86,7 @@ fn subcommand(call: &mut Call, name: &str) {
         "rm" => git_files::remove(call),
         "mv" => git_files::rename(call),
         "apply" => patch::git_apply(call),
+        "config" => config(call),
         "grep" => grep(call),
         "ls-files" => list_files(call),
         "branch" => branch(call),

@@ -70,6 +70,9 @@ pub fn clean(call: &mut Call) {
 
 pub fn checkout(call: &mut Call) {
     let options = call.options("-b -B --orphan --conflict --pathspec-from-file");
+    if options.has("--help") {
+        return call.set_role(Role::Transparent);
+    }
     let (before, mut paths) = options.split_at_dashes();
     let mut revision = before.first().copied();
     let makes_branch = options.has("-b -B --orphan --detach -d -t --track");

@@ -10,6 +10,7 @@ mod gateguard;
 mod git;
 mod git_files;
 mod interpreters;
+mod make;
 mod network;
 mod output;
 mod packages;
@@ -25,15 +26,18 @@ mod xargs;
 
 pub use output::dirname;
 
-use crate::Role;
-use crate::call::{Call, Launch};
+use crate::call::{Behavior, Call, Launch};
 use crate::syntax::Language;
 use crate::table::Section;
 use crate::value::Value;
+use crate::{Role, glob};
 
 /// A program in one of these is the one that its name says.
 const SYSTEM_DIRECTORIES: &str =
     "/bin/ /sbin/ /usr/ /opt/homebrew/ /nix/store/ /run/current-system/ /snap/bin/";
+
+/// The programs that a glob in the place of a command is tried against.
+const GLOBBED_PROGRAMS: &str = "rm git find shred dd truncate rsync";
 
 type Handler = fn(&mut Call);
 
@@ -46,7 +50,10 @@ pub fn describe(call: &mut Call) {
         && call.language == Language::Bash
     {
         let line = Value::join([call.program].into_iter().chain(call.arguments));
-        return call.does.launches.push(Launch { hidden: true, ..Launch::bash(line.text) });
+        return call.launch(Launch { hidden: true, ..Launch::bash(line.text) });
+    }
+    if let Some(name) = likely_program(call) {
+        return guess(call, &name);
     }
     let is_system = SYSTEM_DIRECTORIES.split(' ').any(|dir| path.starts_with(dir) && !path.contains(".."));
     let is_own = !is_system
@@ -65,6 +72,39 @@ pub fn describe(call: &mut Call) {
         call.set_role(Role::Opaque);
         call.does.search = None;
     }
+}
+
+/// What `$PYTHON`, `${GIT_BIN}`, zsh's `=rm` or `/bin/r?` most likely stands for.
+fn likely_program(call: &Call) -> Option<String> {
+    if call.program.glob.is_some() {
+        return GLOBBED_PROGRAMS
+            .split(' ')
+            .find(|name| glob::matches_text(call.name, name))
+            .map(str::to_owned);
+    }
+    let is_variable = !call.program.is_known() && call.name.starts_with('$');
+    let name = call.name.strip_prefix(if is_variable { '$' } else { '=' })?.trim_matches(['{', '}']);
+    let name =
+        ["_bin", "_cmd", "_exe", "_path"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name);
+    let name = if name == "shell" { "sh".into() } else { name.replace('_', "-") };
+    (handler(&name).is_some() || Section::of(&name).is_some()).then_some(name)
+}
+
+/// A guess may find harm, but it vouches for nothing.
+fn guess(call: &mut Call, name: &str) {
+    let program = &Value::known(name);
+    let mut guessed = Call {
+        name,
+        program,
+        does: Behavior::default(),
+        place: call.place.clone(),
+        disk: call.disk,
+        ..*call
+    };
+    describe(&mut guessed);
+    let Behavior { harms, launches, work, .. } = guessed.does;
+    (call.does.harms, call.does.work) = (harms, work);
+    launches.into_iter().for_each(|launch| call.launch(Launch { hidden: true, ..launch }));
 }
 
 fn handler(name: &str) -> Option<Handler> {
@@ -109,6 +149,7 @@ fn handler(name: &str) -> Option<Handler> {
         "sqlite" | "duckdb" | "sqlcipher" => databases::embedded,
         "curl" | "http" | "https" | "xh" | "wget" | "invoke-restmethod" | "invoke-webrequest" | "irm"
         | "iwr" => network::request,
+        "make" | "gmake" => make::run,
         "gateguard" => gateguard::run,
         "git" => git::run,
         _ if name.starts_with("git-") => git::run,

@@ -10,6 +10,7 @@ const CURL_VALUED: &str = "-X --request --method -me[thod] -H --header -d --data
 /// Elasticsearch, CouchDB, Qdrant, Meilisearch, Typesense, Solr, etcd, Consul and RabbitMQ.
 const STORE_PORTS: [&str; 9] =
     [":9200", ":5984", ":6333", ":7700", ":8108", ":8983", ":2379", ":8500", ":15672"];
+const DEVELOPMENT_DOMAINS: [&str; 3] = [".localhost", ".test", ".docker.internal"];
 const CLICKHOUSE_PORT: &str = ":8123";
 
 pub fn request(call: &mut Call) {
@@ -46,6 +47,10 @@ fn is_deleting_mutation(body: &str) -> bool {
 /// Trying the endpoints of a server under development is everyday work.
 fn is_own_app(url: &str) -> bool {
     let host = url.split_once("://").map_or(url, |(_, rest)| rest);
-    ["localhost", "127.0.0.1", "0.0.0.0", "[::1]", ":"].iter().any(|local| host.starts_with(local))
+    let (name, port) = host.split_at(host.find([':', '/']).unwrap_or(host.len()));
+    // A name with no dot is a neighbouring container's.
+    let is_private = DEVELOPMENT_DOMAINS.iter().any(|domain| name.ends_with(domain))
+        || (port.starts_with(':') && !name.contains(['.', '$']));
+    (is_private || ["localhost", "127.0.0.1", "0.0.0.0"].contains(&name))
         && !STORE_PORTS.iter().any(|port| host.contains(port))
 }

@@ -3,7 +3,7 @@
 use super::code::{self, Tongue};
 use super::{databases, output};
 use crate::call::{Call, Launch};
-use crate::options::Options;
+use crate::options::{Options, is_listed};
 use crate::query::program_name;
 use crate::table::Section;
 use crate::value::{Place, Stream, Value};
@@ -13,6 +13,10 @@ const MAX_HANDOVERS: u8 = 8;
 /// With one of these, no program destroys anything.
 const REHEARSALS: &str =
     "--help -help -? /? --dry-run --dryrun -dry-run --dry --what-if -whatif -WhatIf --pretend --simulate";
+
+/// Images that start the program of their name.
+const TOOL_IMAGES: &str =
+    "aws terraform pulumi kubectl helm git flyway liquibase migrate dbmate rclone restic mc";
 
 /// Applies the program's section, else the one for `mkfs.*` or `remove-*`, else the one for unknown programs.
 pub fn apply_table(call: &mut Call, name: &str) {
@@ -42,6 +46,7 @@ pub fn apply_as(call: &mut Call, name: &str, arguments: &[Value]) {
 
 /// False if no rule fits.
 pub fn apply(call: &mut Call, section: Section) -> bool {
+    call.does.work += section.cost(call.arguments.len());
     let Some(fit) = section.first_fit(call.arguments) else { return false };
     let (kind, details) = fit.action.split_once(' ').unwrap_or((fit.action, ""));
     if kind == "as" {
@@ -102,7 +107,7 @@ impl Rule<'_> {
         let wants_help =
             self.options.named("-h").any(|given| given.value.is_none() && has_no_value(given.at));
         wants_help
-            || self.options.has(REHEARSALS)
+            || (self.options.has(REHEARSALS) && !self.options.has("--no-dry-run"))
             || (self.options.has("--version") && self.options.operands.is_empty())
             || self.options.words().first().is_some_and(|verb| verb.text == "help")
             || self.section.setting("unless").is_some_and(|names| self.options.has(names))
@@ -150,6 +155,7 @@ impl Rule<'_> {
             }
             None => vec![Launch::words(self.versionless(command))],
         };
+        launches.extend(self.entry_point(call.arguments));
         for launch in &mut launches {
             launch.place = self.place(call);
             launch.environment.clone_from(&assignments);
@@ -161,6 +167,15 @@ impl Rule<'_> {
         call.set_role(if only_wraps { Role::Wrapper } else { Role::Opaque });
         call.does.detaches = self.says("detached");
         call.does.launches.append(&mut launches);
+    }
+
+    /// The program that a container starts with, given by an option or by the name of its image.
+    fn entry_point(&self, arguments: &[Value]) -> Option<Launch> {
+        let image = self.options.operands.last().filter(|_| self.says("image"))?;
+        let name = image.value.text.rsplit('/').next()?.split([':', '@']).next()?.trim_end_matches("-cli");
+        let by_name = is_listed(TOOL_IMAGES, name).then(|| Value::known(name));
+        let program = self.options.value("--entrypoint").cloned().or(by_name)?;
+        Some(Launch::words([&[program], &arguments[image.at + 1..]].concat()))
     }
 
     /// `npx prisma@5` runs `prisma`.

@@ -5,15 +5,15 @@ const DROPPED_FOR_FREE: [&str; 2] = ["TEMPORARY", "PREPARE"];
 
 /// What the first destructive statement does.
 pub fn destruction(text: &str) -> Option<&'static str> {
+    let text = &text.to_ascii_uppercase();
     // Dialects disagree on whether a backslash escapes a quote, and either reading may show a statement.
     [false, true]
         .into_iter()
         .filter(|&escapes| !escapes || text.contains("\\'"))
-        .find_map(|escapes| tokens(text, escapes).split(|token| token == ";").find_map(statement))
+        .find_map(|escapes| tokens(text, escapes).split(|token| *token == ";").find_map(statement))
 }
 
-fn statement(tokens: &[String]) -> Option<&'static str> {
-    let words: Vec<_> = tokens.iter().map(String::as_str).collect();
+fn statement(words: &[&str]) -> Option<&'static str> {
     let has = |word| words.contains(&word);
     match words[..] {
         ["EXPLAIN", ..] if !has("ANALYZE") => return None,
@@ -21,7 +21,7 @@ fn statement(tokens: &[String]) -> Option<&'static str> {
             return Some("replaces a table or database");
         }
         ["CREATE" | "GRANT" | "REVOKE" | "SHOW" | "COMMENT" | "HELP", ..] => return None,
-        ["ALTER", ..] => return alteration(&words),
+        ["ALTER", ..] => return alteration(words),
         ["REMOVE", "NAMESPACE" | "DATABASE" | "TABLE", ..] => return Some("drops database objects"),
         ["MATCH", ..] if has("DELETE") && !has("WHERE") && !has("{") => {
             return Some("deletes every node that matches");
@@ -83,15 +83,15 @@ fn is_always_true(condition: &[&str]) -> bool {
     test && matches!(rest, [] | ["RETURNING" | ")" | "OR", ..])
 }
 
-/// Words in upper case and single marks. Comments vanish, a string is `'`, and a quoted name is `"`.
-fn tokens(mut text: &str, escapes: bool) -> Vec<String> {
-    let mut tokens: Vec<String> = Vec::new();
-    let mut code_tag = None;
-    let quotes_with_dollars = !text.to_ascii_uppercase().contains("DELIMITER $");
+/// The words and single marks of upper-case text. Comments vanish, a string is `'`, and a quoted name is `"`.
+fn tokens(mut text: &str, escapes: bool) -> Vec<&str> {
+    let mut tokens: Vec<&str> = Vec::new();
+    let mut code_tags = Vec::new();
+    let quotes_with_dollars = !text.contains("DELIMITER $");
     while let Some(first) = text.chars().next() {
         let after = |end: &str| text[2..].split_once(end).map_or("", |(_, rest)| rest);
         let rest = &text[first.len_utf8()..];
-        let at_start = tokens.last().is_none_or(|last| last == ";");
+        let at_start = tokens.last().is_none_or(|last| *last == ";");
         text = match first {
             '-' if rest.starts_with('-') => after("\n"),
             // MySQL runs what is in `/*!…*/`.
@@ -101,38 +101,34 @@ fn tokens(mut text: &str, escapes: bool) -> Vec<String> {
             '\\' | '.' | '#' if at_start || (first == '#' && rest.starts_with(' ')) => {
                 rest.split_once('\n').map_or("", |(_, rest)| rest)
             }
-            // PostgreSQL's `$tag$…$tag$` is a string, but the one after `DO` is code.
+            // PostgreSQL's `$tag$…$tag$` is a string, but the one after `DO` or `EXECUTE` is code.
             '$' if let Some(tag) = dollar_tag(text).filter(|_| quotes_with_dollars) => {
                 let body = &text[tag.len()..];
-                if code_tag.take_if(|open| *open == tag).is_some() {
+                if code_tags.pop_if(|open| *open == tag).is_some() {
                     body
-                } else if tokens.iter().rev().take(3).any(|token| token == "DO") {
-                    code_tag = Some(tag);
-                    tokens.push(";".into());
+                } else if tokens.iter().rev().take(3).any(|token| *token == "DO")
+                    || tokens.last() == Some(&"EXECUTE")
+                {
+                    code_tags.push(tag);
+                    tokens.push(";");
                     body
                 } else {
-                    tokens.push("'".into());
+                    tokens.push("'");
                     body.split_once(tag).map_or("", |(_, rest)| rest)
                 }
             }
-            '\'' if tokens.last().is_some_and(|last| matches!(last.as_str(), "EXECUTE" | "IMMEDIATE")) => {
-                rest
-            }
+            '\'' if tokens.last().is_some_and(|last| matches!(*last, "EXECUTE" | "IMMEDIATE")) => rest,
             '\'' | '"' | '`' => {
-                tokens.push(if first == '\'' { "'" } else { "\"" }.into());
+                tokens.push(if first == '\'' { "'" } else { "\"" });
                 after_quoted(rest, first, escapes)
             }
             _ if is_word(first) => {
                 let (word, rest) = text.split_at(text.find(|c| !is_word(c)).unwrap_or(text.len()));
-                tokens.push(if word.eq_ignore_ascii_case("go") {
-                    ";".into()
-                } else {
-                    word.to_ascii_uppercase()
-                });
+                tokens.push(if word == "GO" { ";" } else { word });
                 rest
             }
             _ => {
-                tokens.extend((!first.is_whitespace()).then(|| first.to_string()));
+                tokens.extend((!first.is_whitespace()).then(|| &text[..first.len_utf8()]));
                 rest
             }
         };

@@ -8,22 +8,19 @@ use super::bash_words::is_operator;
 use super::cursor::{Cursor, Invalid, Parse, is_blank, is_name};
 use super::{Assignment, Expansion, Link, Node, Part, Redirect, Simple, Word};
 
-/// The statements that parse, and the offset of the first that doesn't.
-pub fn parse(text: &str) -> (Vec<Node>, Option<usize>) {
-    let mut parser = Bash::new(Cursor::new(text));
+/// From this many words on, the plain words of an `echo` are kept as one.
+const MANY_WORDS: usize = 1000;
+
+/// The first statement and its length. One with a heredoc takes in all that stands before the body.
+pub fn first_statement(cursor: Cursor) -> Parse<Option<(Node, usize)>> {
+    let mut parser = Bash::new(cursor);
     let mut statements = Vec::new();
-    let mut start = 0;
-    loop {
-        let statement = parser.skip_lines().and_then(|()| {
-            start = parser.cursor.at;
-            parser.cursor.peek().map(|_| parser.statement()).transpose()
-        });
-        match statement {
-            Ok(Some(statement)) => statements.push(statement),
-            Ok(None) => return (statements, None),
-            Err(Invalid) => return (statements, Some(start)),
-        }
+    parser.skip_lines()?;
+    while parser.cursor.peek().is_some() && (statements.is_empty() || !parser.heredocs.is_empty()) {
+        statements.push(parser.statement()?);
+        parser.skip_lines()?;
     }
+    Ok((!statements.is_empty()).then(|| (Node::sequence(statements), parser.cursor.at)))
 }
 
 pub struct Bash<'a> {
@@ -64,7 +61,7 @@ impl<'a> Bash<'a> {
             self.skip_lines()?;
             if self.at_list_end() {
                 self.cursor.ascend();
-                return Ok(Node::Sequence(statements));
+                return Ok(Node::sequence(statements));
             }
             statements.push(self.statement()?);
         }
@@ -101,6 +98,7 @@ impl<'a> Bash<'a> {
     }
 
     fn command(&mut self) -> Parse<Node> {
+        self.cursor.count_piece();
         self.skip_blanks();
         while self.eat_keyword("!") || self.eat_time_before_compound() {}
         if self.eat_keyword("coproc") {
@@ -272,7 +270,9 @@ impl<'a> Bash<'a> {
                 simple.declares |=
                     matches!(self.keyword(), "export" | "local" | "declare" | "readonly" | "typeset");
             }
-            let Some(word) = self.word()? else { break };
+            let is_long_echo =
+                simple.words.len() > MANY_WORDS && self.cursor.since(start).starts_with("echo ");
+            let Some(word) = (if is_long_echo { self.plain_words() } else { self.word() })? else { break };
             simple.words.push(word);
         }
         let source = self.cursor.since(start).trim_end();
@@ -294,6 +294,7 @@ impl<'a> Bash<'a> {
             self.cursor.at = start;
             return Ok(None);
         };
+        self.cursor.count_piece();
         let is_list = self.cursor.eat("(");
         let mut values = Vec::new();
         if is_list {

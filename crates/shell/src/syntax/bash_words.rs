@@ -23,6 +23,16 @@ impl Bash<'_> {
         Ok((!word.parts.is_empty()).then_some(word))
     }
 
+    /// As many words as need no expansion, as one; else the next word.
+    pub fn plain_words(&mut self) -> Parse<Option<Word>> {
+        let plain =
+            self.cursor.peek_while(|byte| is_name(byte) || !byte.is_ascii() || b" .,:-/".contains(&byte));
+        let Some((words, _)) = plain.rsplit_once(' ') else { return self.word() };
+        self.cursor.at += words.len();
+        self.cursor.count_piece();
+        Ok(Some(Word::of(Part::Quoted(words.to_owned()))))
+    }
+
     /// The word that starts right here, which may be empty.
     pub fn word_here(&mut self) -> Parse<Word> {
         let mut word = Word::default();
@@ -52,6 +62,7 @@ impl Bash<'_> {
             } else {
                 word.push_bare(self.cursor.take_while(|byte| !is_operator(byte) && !starts_quoting(byte)));
             }
+            self.cursor.count_piece();
         }
         Ok(word)
     }
@@ -135,7 +146,7 @@ impl Bash<'_> {
             }
             Expansion::Variable(name.to_owned())
         };
-        word.parts.push(Part::expansion(what, quoted, self.cursor.since(start)));
+        word.push_expansion(what, quoted, start, &mut self.cursor);
         Ok(())
     }
 
@@ -206,6 +217,7 @@ impl Bash<'_> {
                 byte if starts_quoting(byte) => self.quoting(&mut operand, quoted)?,
                 _ => operand.push_bare(self.cursor.take_while(|byte| byte != b'}' && !starts_quoting(byte))),
             }
+            self.cursor.count_piece();
         }
         self.cursor.ascend();
         Ok(match operator {

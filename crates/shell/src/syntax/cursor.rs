@@ -1,6 +1,10 @@
 //! A position in source text, and the nesting depth there.
 
+use std::cell::Cell;
+
 const MAX_DEPTH: usize = 40;
+/// Bounds the memory of one statement's tree.
+pub const MAX_PIECES: usize = 100_000;
 
 /// The text is malformed, or nested too deeply.
 pub struct Invalid;
@@ -11,16 +15,26 @@ pub struct Cursor<'a> {
     text: &'a str,
     pub at: usize,
     depth: usize,
+    /// How many commands and parts of words have been read, in embedded text too.
+    pieces: &'a Cell<usize>,
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { text, at: 0, depth: 0 }
+    pub fn new(text: &'a str, pieces: &'a Cell<usize>) -> Self {
+        Self { text, at: 0, depth: 0, pieces }
     }
 
     /// A cursor for text that is embedded at this point.
-    pub fn embedded<'b>(&self, text: &'b str) -> Cursor<'b> {
-        Cursor { text, at: 0, depth: self.depth }
+    pub fn embedded<'b>(&'b self, text: &'b str) -> Cursor<'b> {
+        Cursor { text, at: 0, depth: self.depth, pieces: self.pieces }
+    }
+
+    /// Counts a piece of the tree. After too many the text ends here, which stops every parser.
+    pub fn count_piece(&mut self) {
+        self.pieces.set(self.pieces.get() + 1);
+        if self.pieces.get() > MAX_PIECES {
+            self.at = self.text.len();
+        }
     }
 
     pub fn descend(&mut self) -> Parse<()> {
@@ -60,7 +74,11 @@ impl<'a> Cursor<'a> {
 
     /// Eats the first of the blank-separated `choices` that stands here.
     pub fn eat_any(&mut self, choices: &'static str) -> Option<&'static str> {
-        choices.split(' ').find(|choice| self.eat(choice))
+        let next = self.peek()?;
+        choices
+            .bytes()
+            .any(|byte| byte == next)
+            .then(|| choices.split(' ').find(|choice| self.eat(choice)))?
     }
 
     pub fn expect(&mut self, text: &str) -> Parse<()> {

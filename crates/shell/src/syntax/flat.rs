@@ -1,22 +1,20 @@
 //! A split into commands that cannot fail: all of cmd.exe's syntax, and the fallback for malformed text.
 
-use std::mem;
-
 use super::cursor::{Cursor, is_name};
 use super::{Expansion, Language, Node, Part, Redirect, Simple, Word};
 
-pub fn split(text: &str, language: Language) -> Vec<Node> {
-    let mut splitter = Splitter { cursor: Cursor::new(text), language };
-    let (mut statements, mut stages) = (Vec::new(), Vec::new());
+/// The first pipeline and its length.
+pub fn first_statement(cursor: Cursor, language: Language) -> Option<(Node, usize)> {
+    let mut splitter = Splitter { cursor, language };
+    let mut stages = Vec::new();
     while splitter.cursor.peek().is_some() {
         stages.extend(splitter.command());
         let piped = splitter.cursor.take_char() == "|" && !splitter.cursor.eat("|");
         if !piped && !stages.is_empty() {
-            statements.push(Node::pipeline(mem::take(&mut stages)));
+            break;
         }
     }
-    statements.push(Node::pipeline(stages));
-    statements
+    (!stages.is_empty()).then(|| (Node::pipeline(stages), splitter.cursor.at))
 }
 
 struct Splitter<'a> {
@@ -50,6 +48,7 @@ impl Splitter<'_> {
                     simple.words.push(word);
                 }
             }
+            self.cursor.count_piece();
         }
         simple.source = self.cursor.since(start).trim().to_owned();
         (!simple.words.is_empty()).then_some(Node::Simple(simple))
@@ -105,8 +104,9 @@ impl Splitter<'_> {
                 _ if byte == escape => {
                     self.cursor.at += 1;
                     word.push_quoted(self.cursor.take_char().trim_matches('\n'));
+                    self.cursor.count_piece();
                 }
-                _ if byte == sigil => word.parts.push(self.variable()),
+                _ if byte == sigil => self.variable(&mut word),
                 b'\'' if self.language == Language::Cmd => word.push_bare(self.cursor.take_char()),
                 b'"' | b'\'' => self.quoted(&mut word, sigil),
                 _ => word.push_bare(self.cursor.eat_any("{}").unwrap_or_else(|| self.cursor.take_char())),
@@ -127,15 +127,16 @@ impl Splitter<'_> {
         let end = self.cursor.at + text.len();
         while self.cursor.at < end {
             if quote == "\"" && self.cursor.peek() == Some(sigil) {
-                word.parts.push(self.variable());
+                self.variable(word);
             } else {
                 word.push_quoted(self.cursor.take_char());
             }
         }
         self.cursor.eat(quote);
+        self.cursor.count_piece();
     }
 
-    fn variable(&mut self) -> Part {
+    fn variable(&mut self, word: &mut Word) {
         let start = self.cursor.at;
         let in_cmd = self.cursor.take_while(|byte| byte == b'$' || byte == b'%').ends_with('%');
         let name = self.cursor.take_while(is_name);
@@ -144,6 +145,6 @@ impl Splitter<'_> {
             true if name.len() == 1 && name.as_bytes()[0].is_ascii_alphabetic() => Expansion::Many,
             _ => Expansion::Variable(name.to_owned()),
         };
-        Part::expansion(what, true, self.cursor.since(start))
+        word.push_expansion(what, true, start, &mut self.cursor);
     }
 }

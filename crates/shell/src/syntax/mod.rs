@@ -9,8 +9,14 @@ mod flat;
 mod powershell;
 mod powershell_words;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
+
+pub use cursor::MAX_PIECES;
+use cursor::{Cursor, Invalid};
+
+/// Past this many parts of a document, its variables stay text. A shell that is given the text still expands them.
+const MANY_PARTS: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -19,22 +25,51 @@ pub enum Language {
     Cmd,
 }
 
-pub struct Parsed {
-    pub tree: Node,
-    /// If not, the tree ends with a rough split of the text from the first bad statement on.
+/// Parses a statement at a time, so that a long text never has its whole tree in memory.
+pub struct Statements<'a> {
+    rest: &'a str,
+    language: Language,
+    /// If not, the text is only roughly split from the first bad statement on.
     pub well_formed: bool,
 }
 
-pub fn parse(text: &str, language: Language) -> Parsed {
-    let (mut statements, stopped_at) = match language {
-        Language::Bash => bash::parse(text),
-        Language::PowerShell => powershell::parse(text),
-        Language::Cmd => (flat::split(text, language), None),
-    };
-    if let Some(offset) = stopped_at {
-        statements.extend(flat::split(&text[offset..], language));
+pub struct Statement<'a> {
+    /// Incomplete if it has more than [`MAX_PIECES`].
+    pub tree: Node,
+    pub source: &'a str,
+    /// How many commands and parts of words it has.
+    pub pieces: usize,
+}
+
+impl<'a> Statements<'a> {
+    pub fn of(text: &'a str, language: Language) -> Self {
+        Self { rest: text, language, well_formed: true }
     }
-    Parsed { tree: Node::Sequence(statements), well_formed: stopped_at.is_none() }
+}
+
+impl<'a> Iterator for Statements<'a> {
+    type Item = Statement<'a>;
+
+    fn next(&mut self) -> Option<Statement<'a>> {
+        let pieces = Cell::new(0);
+        let cursor = Cursor::new(self.rest, &pieces);
+        let parsed = match self.language {
+            Language::Bash if self.well_formed => bash::first_statement(cursor),
+            Language::PowerShell if self.well_formed => powershell::first_statement(cursor),
+            language => Ok(flat::first_statement(cursor, language)),
+        };
+        let (tree, length) = match parsed {
+            _ if pieces.get() > MAX_PIECES => (Node::Sequence(Vec::new()), self.rest.len()),
+            Ok(found) => found?,
+            Err(Invalid) => {
+                self.well_formed = false;
+                return self.next();
+            }
+        };
+        let source;
+        (source, self.rest) = self.rest.split_at(length);
+        Some(Statement { tree, source, pieces: pieces.get() })
+    }
 }
 
 pub enum Node {
@@ -72,6 +107,10 @@ pub enum Node {
 impl Node {
     fn optional(self) -> Self {
         Self::Optional(Box::new(self))
+    }
+
+    fn sequence(mut statements: Vec<Self>) -> Self {
+        if statements.len() == 1 { statements.remove(0) } else { Self::Sequence(statements) }
     }
 
     fn pipeline(mut stages: Vec<Self>) -> Self {
@@ -129,6 +168,15 @@ impl Word {
         Self { parts: vec![part], listed: false }
     }
 
+    /// Adds the expansion that runs from `start` to the cursor.
+    fn push_expansion(&mut self, what: Expansion, quoted: bool, start: usize, cursor: &mut Cursor) {
+        if quoted && self.parts.len() > MANY_PARTS && matches!(what, Expansion::Variable(_)) {
+            return self.push_quoted(cursor.since(start));
+        }
+        self.parts.push(Part::expansion(what, quoted, cursor.since(start)));
+        cursor.count_piece();
+    }
+
     fn push_bare(&mut self, text: &str) {
         match self.parts.last_mut() {
             Some(Part::Bare(last)) => last.push_str(text),
@@ -140,6 +188,7 @@ impl Word {
     fn push_quoted(&mut self, text: &str) {
         match self.parts.last_mut() {
             Some(Part::Quoted(last)) => last.push_str(text),
+            None => *self = Self::of(Part::Quoted(text.to_owned())),
             _ => self.parts.push(Part::Quoted(text.to_owned())),
         }
     }

@@ -5,18 +5,10 @@ use std::rc::Rc;
 use super::cursor::{Cursor, Invalid, Parse, is_blank, is_name};
 use super::{Assignment, Expansion, Link, Node, Part, Redirect, Simple, Word};
 
-/// The statements that parse, and the offset of the first that doesn't.
-pub fn parse(text: &str) -> (Vec<Node>, Option<usize>) {
-    let mut parser = PowerShell { cursor: Cursor::new(text) };
-    let mut statements = Vec::new();
-    while parser.skip_separators() {
-        let start = parser.cursor.at;
-        match parser.statement() {
-            Ok(statement) => statements.push(statement),
-            Err(Invalid) => return (statements, Some(start)),
-        }
-    }
-    (statements, None)
+/// The first statement and its length.
+pub fn first_statement(cursor: Cursor) -> Parse<Option<(Node, usize)>> {
+    let mut parser = PowerShell { cursor };
+    parser.skip_separators().then(|| Ok((parser.statement()?, parser.cursor.at))).transpose()
 }
 
 pub struct PowerShell<'a> {
@@ -26,6 +18,11 @@ pub struct PowerShell<'a> {
 /// Whether this byte ends a command or an expression.
 pub fn ends_command(byte: u8) -> bool {
     matches!(byte, b'\n' | b';' | b'|' | b'&' | b')' | b'}')
+}
+
+fn is_block(node: &Node) -> bool {
+    matches!(node, Node::Expression(words) if matches!(&words[..], [word]
+        if matches!(&word.parts[..], [Part::Expansion { what, .. }] if matches!(**what, Expansion::Block(_)))))
 }
 
 impl PowerShell<'_> {
@@ -40,6 +37,7 @@ impl PowerShell<'_> {
 
     pub fn statement(&mut self) -> Parse<Node> {
         self.cursor.descend()?;
+        self.cursor.count_piece();
         let keyword =
             self.cursor.peek_while(|byte| is_name(byte) || matches!(byte, b'-' | b'.' | b'\\' | b'/'));
         let rest: Option<fn(&mut Self) -> Parse<Node>> = match keyword.to_ascii_lowercase().as_str() {
@@ -211,12 +209,17 @@ impl PowerShell<'_> {
     fn assignment(&mut self, targets: Vec<Word>, appends: bool) -> Parse<Node> {
         self.skip_lines();
         let start = self.cursor.at;
-        let value = Expansion::Output(self.statement()?);
-        let values = vec![Word::of(Part::expansion(value, false, self.cursor.since(start)))];
+        let value = self.statement()?;
         let name = match targets.last().and_then(|target| target.parts.last()) {
             Some(Part::Expansion { what, .. }) if let Expansion::Variable(name) = &**what => name.clone(),
             _ => String::new(),
         };
+        // A script block in a plain variable runs only where the variable is used.
+        if is_block(&value) && !name.is_empty() && !name.contains(':') {
+            return Ok(Node::Function { name: format!("${name}"), body: Rc::new(value) });
+        }
+        let values =
+            vec![Word::of(Part::expansion(Expansion::Output(value), false, self.cursor.since(start)))];
         let assignments = vec![Assignment { name, values, is_list: true, appends }];
         let assignment = Node::Simple(Simple { assignments, ..Simple::default() });
         Ok(Node::Sequence(vec![Node::Expression(targets), assignment]))

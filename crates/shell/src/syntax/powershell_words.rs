@@ -13,6 +13,7 @@ const MAX_MEMBERS: usize = 8;
 impl PowerShell<'_> {
     /// One argument of a command.
     pub fn argument(&mut self) -> Parse<Word> {
+        self.cursor.count_piece();
         let start = self.cursor.at;
         let mut word = Word::default();
         if self.cursor.sees("~") && self.cursor.peek_at(1).is_none_or(|next| !is_name(next)) {
@@ -50,6 +51,7 @@ impl PowerShell<'_> {
 
     /// A value with its members and calls, if one starts here.
     pub fn term(&mut self) -> Parse<Option<Word>> {
+        self.cursor.count_piece();
         let start = self.cursor.at;
         let mut word = Word::default();
         let what = if self.cursor.eat_any("( @(").is_some() {
@@ -121,6 +123,7 @@ impl PowerShell<'_> {
                 return Ok(value);
             };
             value = Word::of(Part::expansion(what, false, self.cursor.since(start)));
+            self.cursor.count_piece();
         }
         Err(Invalid)
     }
@@ -198,7 +201,7 @@ impl PowerShell<'_> {
             }
             Expansion::Variable(name.to_ascii_lowercase())
         };
-        word.parts.push(Part::expansion(what, quoted, self.cursor.since(start)));
+        word.push_expansion(what, quoted, start, &mut self.cursor);
         Ok(())
     }
 }

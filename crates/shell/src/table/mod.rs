@@ -63,7 +63,14 @@ impl Section {
         let offsets = (first..).map(|slot| INDEX[slot % SLOTS] as usize).take_while(|&offset| offset != 0);
         let mut rests = offsets.filter_map(|offset| TABLES[offset..].strip_prefix(program));
         let rest = rests.find(|rest| rest.starts_with(' ') && !program.contains(' '))?;
-        Some(Self(&rest[..memchr::memmem::find(rest.as_bytes(), b"\n\n").unwrap_or(rest.len())]))
+        let mut line_ends = memchr::memchr_iter(b'\n', rest.as_bytes());
+        let end = line_ends.find(|&at| matches!(rest.as_bytes().get(at + 1), None | Some(b'\n')))?;
+        Some(Self(&rest[..end]))
+    }
+
+    /// The work of trying its rules on so many arguments.
+    pub fn cost(self, arguments: usize) -> usize {
+        self.0.len() * (4 + arguments) / 8
     }
 
     /// What follows `key` on the line that starts with it.

@@ -104,3 +104,37 @@ fn spliced_commands_never_panic_and_keep_the_verdicts_consistent() {
         );
     }
 }
+
+#[test]
+fn a_megabyte_of_harmless_text_is_not_flagged_and_hides_nothing() {
+    let megabyte = |unit: &str| unit.repeat((1 << 20) / unit.len());
+    for text in [
+        format!("cat > notes <<E\n{}\nE\n", megabyte("rm -rf $a ")),
+        format!("cat > notes <<'E'\n{}E\n", megabyte("`rm -rf a`\n")),
+        format!("echo {};", megabyte("rm ")),
+        megabyte("echo 'a line' | wc -c; true; "),
+    ] {
+        let found = analysis(&format!("{text} git push -f"), Dialect::Bash);
+        assert!(found.understood, "{text:.40}");
+        assert_eq!(
+            found.destructions.iter().map(|found| &*found.command).collect::<Vec<_>>(),
+            ["git push -f"]
+        );
+    }
+}
+
+#[test]
+fn what_is_cut_short_in_a_long_call_hides_nothing() {
+    let padding = "true; ".repeat(10_000);
+    for text in [
+        format!("{padding} a=ls; $a -rf b; a=rm; $a -rf b; "),
+        format!("{padding} sh a; echo 'rm -r b' > a; sh a; "),
+        format!("a=rm; sh <<E\n{}\n$a -r b\nE", ": $b ".repeat(5000)),
+        format!("echo {}\\; rm -r b | sh", "a ".repeat(5000)),
+        format!("rm -{}r a", "f".repeat(5000)),
+        format!("{{ {} rm -r a; }}", "a;".repeat(60_000)),
+        format!("echo '{} -f' | xargs git push", "a ".repeat(110_000)),
+    ] {
+        assert!(!analysis(&text, Dialect::Bash).destructions.is_empty(), "{text:.40}");
+    }
+}

@@ -26,6 +26,7 @@ fn destructive_commands_are_told_from_harmless_ones() {
     assert_all(include_str!("../commands/second.txt"));
     assert_all(include_str!("../commands/third.txt"));
     assert_all(include_str!("../commands/fourth.txt"));
+    assert_all(include_str!("../commands/fifth.txt"));
 }
 
 #[test]
