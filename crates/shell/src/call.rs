@@ -128,8 +128,10 @@ impl<'a> Call<'a> {
 
     /// It is read-only unless `acts`, or an argument that we can't see might be an option that acts.
     pub fn looks_unless(&mut self, acts: bool) {
-        let may_be_option =
-            |value: &Value| value.origin == Origin::Unknown && value.text.starts_with(['$', '`']);
+        let may_be_option = |value: &Value| {
+            value.origin == Origin::Unknown
+                && (value.text.starts_with(['$', '`']) || value.text.contains(" -"))
+        };
         if !acts && !self.arguments.iter().any(may_be_option) {
             self.only_looks();
         }

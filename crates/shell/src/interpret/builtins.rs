@@ -3,7 +3,7 @@
 use std::mem;
 use std::rc::Rc;
 
-use super::Interpreter;
+use super::{Interpreter, WORD_COST};
 use crate::Role;
 use crate::options::{Options, Style};
 use crate::syntax::{Language, Node, Statements};
@@ -17,6 +17,12 @@ impl Interpreter<'_> {
             "sl" if self.frame.language == Language::PowerShell => self.change_directory(arguments),
             "popd" | "pop-location" => self.change_directory(&[Value::known("-")]),
             "read" | "mapfile" | "readarray" => self.read(arguments, stdin),
+            "printf"
+                if let [option, name, format @ ..] = arguments
+                    && option.text == "-v" =>
+            {
+                self.print_to(name, format)
+            }
             "getopts" => arguments.iter().skip(1).for_each(|name| self.scope.set(&name.text, None)),
             "unset" => self.unset(arguments),
             "set" => self.set(arguments),
@@ -80,15 +86,33 @@ impl Interpreter<'_> {
     }
 
     fn read(&mut self, arguments: &[Value], stdin: &Stream) {
-        let line = match &stdin.items()[..] {
+        let names: Vec<_> = arguments.iter().filter(|argument| !argument.text.starts_with('-')).collect();
+        if let ([name], Stream::Text(text)) = (&names[..], stdin)
+            && text.is_literal()
+            && text.text.lines().nth(1).is_none()
+            && arguments.iter().all(|argument| argument.text == "-r" || argument.text == name.text)
+        {
+            self.work += text.text.len();
+            return self.scope.set_one(&name.text, Value::known(text.text.trim()));
+        }
+        let items = stdin.items();
+        self.work += items.len() * WORD_COST;
+        let line = match &items[..] {
             _ if matches!(stdin, Stream::Empty) => None,
             [only] if !only.is_literal() => Some(only.clone()),
             _ => Some(Value::many([])),
         };
         let line: Option<Rc<[Value]>> = line.map(|line| [line].into());
-        for name in arguments.iter().filter(|argument| !argument.text.starts_with('-')) {
+        for name in names {
             self.scope.set(&name.text, line.clone());
         }
+    }
+
+    fn print_to(&mut self, name: &Value, format: &[Value]) {
+        let words = [&[Value::known("printf")], format].concat();
+        let printed = self.nested(|shell| shell.run(words, Vec::new(), &Stream::Empty, None));
+        self.analysis.read_only = false;
+        self.scope.set(&name.text, if let Stream::Text(text) = printed { Some([text].into()) } else { None });
     }
 
     fn unset(&mut self, names: &[Value]) {

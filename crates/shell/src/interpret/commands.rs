@@ -192,7 +192,7 @@ impl Interpreter<'_> {
     }
 
     /// `source` is the text of a command that the shell itself runs; only there can a name be a function's.
-    fn run(
+    pub fn run(
         &mut self,
         words: Vec<Value>,
         environment: Vec<(String, Value)>,

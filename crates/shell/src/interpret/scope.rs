@@ -108,6 +108,14 @@ fn either(name: &str, old: Option<&[Value]>, new: Rc<[Value]>) -> Option<Rc<[Val
     if old.is_some_and(same) || (made_here && is_temporary(&new) && old.is_none_or(is_temporary)) {
         return Some(new);
     }
+    // A command line that may have been stored may be run.
+    if let [line] = &*new
+        && line.is_literal()
+        && line.text.contains(' ')
+        && line.text.starts_with(char::is_alphabetic)
+    {
+        return Some([Value::new(&line.text, Origin::Unknown)].into());
+    }
     let plural = new.iter().any(Value::is_plural);
     plural.then(|| [Value { text: format!("${name}"), ..Value::many([]) }].into())
 }

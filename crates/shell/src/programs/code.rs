@@ -42,6 +42,7 @@ fn scan_text(call: &mut Call, text: &str, tongue: Tongue, stored: bool, evaluate
         aliases: BTreeMap::new(),
         arrays: BTreeMap::new(),
         lists: lists || (tongue == Tongue::Perl && text.contains("unlink <")),
+        in_memory: tokens.contains(&Token::Text(":memory:", false)) && text.matches("connect(").count() < 2,
         extra_fs: text.contains("fs-extra"),
         imports_processes: match tongue {
             Tongue::JavaScript => text.contains("child_process") || text.contains("shelljs"),
@@ -66,6 +67,8 @@ struct Scanner<'a, 'b> {
     aliases: BTreeMap<&'a str, &'a str>,
     /// Somewhere the code lists a directory.
     lists: bool,
+    /// Its only database lasts no longer than it does.
+    in_memory: bool,
     extra_fs: bool,
     /// Without the module for processes, `exec` or `run` is some other function.
     imports_processes: bool,
@@ -76,6 +79,10 @@ impl<'a> Scanner<'a, '_> {
         let (name, after) = match self.tokens[at..] {
             [Token::Shell(command), ..] => return self.launch(Launch::bash(command)),
             [Token::Name(name), Token::Name("as"), Token::Name(alias), ..] => return self.alias(alias, name),
+            // As in `fs["rmSync"](…)` or `getattr(shutil, "rmtree")(…)`.
+            [Token::Text(name, _), Token::Mark(b']' | b')'), Token::Mark(b'('), ..] => {
+                (name, &self.tokens[at + 2..])
+            }
             [Token::Name(name @ "rimraf"), Token::Mark(b'.'), Token::Name("sync"), ref after @ ..]
             | [
                 Token::Text(name @ "rimraf", _),
@@ -107,6 +114,7 @@ impl<'a> Scanner<'a, '_> {
                 enclosed(rest, false)
             }
             [Token::Text(..), ..] => enclosed(after, true),
+            [Token::Mark(b':'), ..] if mentions(before, "runCommand adminCommand") => &[],
             // As in `map(shutil.rmtree, paths)`.
             [Token::Mark(b','), rest @ ..] if mentions(before, "map array_map") => enclosed(rest, true),
             _ if matches!(self.tongue, Tongue::Ruby | Tongue::Perl) => enclosed(after, true),
@@ -122,7 +130,14 @@ impl<'a> Scanner<'a, '_> {
     fn called(&mut self, site: &Site<'a>) {
         let Site { kind, name, before, arguments } = *site;
         let is_recursive = arguments.windows(3).any(|three| {
-            matches!(three, [Token::Name("recursive"), _, Token::Name("true" | "True" | "TRUE")])
+            matches!(
+                three,
+                [
+                    Token::Name("recursive") | Token::Text("recursive", _),
+                    _,
+                    Token::Name("true" | "True" | "TRUE") | Token::Mark(b'!')
+                ]
+            )
         });
         let removes_file = name.starts_with("unlink")
             || name == "rmSync"
@@ -171,7 +186,7 @@ impl<'a> Scanner<'a, '_> {
         let text_of = |token: &Token| token.string().or_else(|| Some(self.variable(*token)?.text.clone()));
         let pieces = arguments.split(|token| *token == Token::Mark(b','));
         let mut texts = pieces.map(|piece| piece.iter().filter_map(text_of).collect::<Vec<_>>().join(" x "));
-        let statement = texts.find(|text| text.contains(' ')).filter(|_| !self.stored);
+        let statement = texts.find(|text| text.contains(' ')).filter(|_| !self.stored && !self.in_memory);
         if let Some(summary) = statement.and_then(|statement| sql::destruction(&statement)) {
             self.call.destroy(Family::Database, summary, Loss::External);
         }

@@ -28,7 +28,11 @@ pub fn run(call: &mut Call) {
     let all = call.arguments;
     let alias = alias(call, &line);
     call.arguments = &all[line.rest..];
-    if call.arguments.first().is_some_and(|first| matches!(first.text.as_str(), "-h" | "--help")) {
+    let asks_for_help = |word: &Value| matches!(word.text.as_str(), "-h" | "--help");
+    if call.arguments.first().is_some_and(asks_for_help)
+        || (is_listed("reset clean checkout restore switch branch push worktree rm", &line.subcommand)
+            && call.options("-e --e[xclude] -o --push-option -b -B -c -C -s").has("-h --help"))
+    {
         return call.set_role(Role::Transparent);
     }
     subcommand(call, &line.subcommand);
@@ -214,7 +218,7 @@ fn branch(call: &mut Call) {
 fn push(call: &mut Call) {
     let options = call.options("-o --push-option --repo --receive-pack --exec");
     call.set_role(Role::Transparent);
-    if options.has_unless("-n --dr[y-run] --help", "--no-dry-run") {
+    if options.has_unless("-n --dr[y-run]", "--no-dry-run") {
         return;
     }
     let has_refspec = |mark| {

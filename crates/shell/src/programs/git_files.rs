@@ -5,11 +5,16 @@ use std::path::Path;
 use super::files::Transfer;
 use super::git::{destroy, top_level};
 use crate::call::Call;
-use crate::options::Options;
+use crate::options::{Options, is_listed};
 use crate::value::{Origin, Value};
 use crate::{Effect, GitLoss, Role, glob};
 
 const DISCARDS: &str = "discards uncommitted changes";
+/// Where the disk doesn't tell, a word that starts with one of these is a branch, and one of the next a path.
+const BRANCH_KINDS: &str =
+    "feature feat fix bugfix hotfix chore release deps dependabot renovate upgrade origin upstream";
+const WELL_KNOWN_PATHS: &str =
+    "Makefile Dockerfile Gemfile Rakefile Procfile Jenkinsfile README LICENSE src lib";
 
 /// Unknown paths could be any, so they count as all.
 fn discard(call: &mut Call, paths: &[&Value], revision: Option<&Value>) {
@@ -41,7 +46,7 @@ fn declare(call: &mut Call, pathspecs: &[&Value], effect: &Effect) {
 pub fn reset(call: &mut Call) {
     let options = call.options("--pathspec-from-file");
     // `--merge` keeps unstaged changes, but not staged ones.
-    if options.has_unless("--h[ard] --me[rge]", "--so[ft] --mi[xed] --k[eep] --help") {
+    if options.has_unless("--h[ard] --me[rge]", "--so[ft] --mi[xed] --k[eep]") {
         discard(call, &[], options.words().first().copied());
     } else if !options.has("--k[eep]") {
         call.set_role(Role::Transparent);
@@ -50,7 +55,7 @@ pub fn reset(call: &mut Call) {
 
 pub fn clean(call: &mut Call) {
     let options = call.options("-e --e[xclude]");
-    if options.has_unless("-n --d[ry-run] --help", "--no-dry-run") {
+    if options.has_unless("-n --d[ry-run]", "--no-dry-run") {
         return call.set_role(Role::Transparent);
     }
     // Without `-f` git refuses by default, but a setting can lift that.
@@ -70,9 +75,6 @@ pub fn clean(call: &mut Call) {
 
 pub fn checkout(call: &mut Call) {
     let options = call.options("-b -B --orphan --conflict --pathspec-from-file");
-    if options.has("--help") {
-        return call.set_role(Role::Transparent);
-    }
     let (before, mut paths) = options.split_at_dashes();
     let mut revision = before.first().copied();
     let makes_branch = options.has("-b -B --orphan --detach -d -t --track");
@@ -106,6 +108,8 @@ fn is_path(call: &mut Call, word: &Value) -> bool {
         && extension != "x"
         && extension.bytes().all(|byte| byte.is_ascii_lowercase());
     let is_version = text.contains(|c: char| c.is_ascii_digit()) && text.matches('.').count() > 1;
+    let is_topic = text.split_once('/').is_some_and(|(kind, _)| is_listed(BRANCH_KINDS, kind));
+    let is_file_name = (is_file_name && !is_topic) || is_listed(WELL_KNOWN_PATHS, text);
     let exists = call.path(word).is_some_and(|path| path.exists());
     (exists || (is_file_name && !is_version && word.is_known())) && !is_branch(call, text)
 }
@@ -121,7 +125,7 @@ fn is_branch(call: &mut Call, name: &str) -> bool {
 pub fn restore(call: &mut Call) {
     let options = call.options("-s --so[urce] --conflict --pathspec-from-file");
     let staged = options.has("-S --st[aged]");
-    if options.has("--help") || (staged && !options.has("-W --w[orktree]")) {
+    if staged && !options.has("-W --w[orktree]") {
         return call.set_role(Role::Transparent);
     }
     let head = Value::known("HEAD");

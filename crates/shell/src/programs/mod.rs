@@ -137,7 +137,9 @@ fn handler(name: &str) -> Option<Handler> {
         "fd" | "fdfind" => find::fd,
         "xargs" | "gxargs" => xargs::xargs,
         "parallel" => xargs::parallel,
-        "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "fish" | "csh" | "tcsh" => shells::posix,
+        "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "fish" | "nu" | "csh" | "tcsh" => {
+            shells::posix
+        }
         "eval" => shells::eval,
         "" | "source" if matches!(name, "." | "source") => shells::source,
         "pwsh" | "powershell" => shells::powershell,

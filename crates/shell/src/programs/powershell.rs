@@ -10,7 +10,7 @@ use crate::{Effect, Family, Loss, Role, Search};
 
 const VALUED: &str = "-pat[h] -l[iteralpath] -lp -pspath -filep[ath] -fi[lter] -inc[lude] -ex[clude] -des[tination] -va[lue] \
     -en[coding] -it[emtype] -ty[pe] -newn[ame] -target -dep[th] -patt[ern] -con[text] -tot[alcount] -ta[il] -head -first -last \
-    -inp[utobject] -at[tributes] -wi[dth] -cr[edential] -ea -errora[ction] -wa -warninga[ction] -ev -errorv[ariable] -outv[ariable] \
+    -inp[utobject] -at[tributes] -wid[th] -cr[edential] -ea -errora[ction] -wa -warninga[ction] -ev -errorv[ariable] -outv[ariable] \
     -arg[umentlist] -args -wo[rkingdirectory] -verb -windowstyle -del[imiter] -stream";
 const PATH: &str = "-pat[h] -filep[ath]";
 const LITERAL_PATH: &str = "-l[iteralpath] -lp -pspath";

@@ -146,6 +146,9 @@ impl Rule<'_> {
         let command = &self.command[assignments.len()..];
         let reads_input = self.says("input") || (command.is_empty() && self.says("shell"));
         let mut launches: Vec<_> = match self.details.split(' ').find(|detail| detail.starts_with('-')) {
+            Some(names) if self.says("joined") => {
+                vec![Launch::bash(Value::join(self.options.values(names).chain(command)).text)]
+            }
             Some(names) => self.options.texts(names).map(Launch::bash).collect(),
             None if self.says("each") => command.iter().map(|line| Launch::bash(&line.text)).collect(),
             None if reads_input => call.input().map(Launch::bash).into_iter().collect(),

@@ -9,6 +9,9 @@ const XARGS_VALUED: &str =
     "-a --arg-file -d --delimiter -E -e? -I -i? -J -L -l? -n --max-args -P --max-procs -s --max-chars -R -S";
 const PARALLEL_VALUED: &str = "-j --jobs -P -n -N -L -I -a --arg-file -d -S --sshlogin --colsep --timeout --joblog --results --halt \
     --retries --delay --workdir --env --tmpdir";
+/// A known line of input is put into this many words, this many times each. Other marks stand for any paths.
+const MAX_FILLED: usize = 16;
+const MAX_LINE_BYTES: usize = 1024;
 
 pub fn xargs(call: &mut Call) {
     let options = Options::parse(call.arguments, Style::Posix, XARGS_VALUED);
@@ -21,6 +24,14 @@ pub fn xargs(call: &mut Call) {
     let mut placeholder = None;
     if options.has("-I -i -J --replace") {
         let mark = options.value("-I -i -J --replace").map_or("{}", |mark| &mark.text);
+        if let Some(line) =
+            only_line(call.stdin).filter(|_| !mark.is_empty() && !options.has("-a --arg-file"))
+        {
+            words
+                .iter_mut()
+                .take(MAX_FILLED)
+                .for_each(|word| word.text = word.text.replacen(mark, line, MAX_FILLED));
+        }
         placeholder = Some((mark.to_owned(), as_one(items))).filter(|_| !mark.is_empty());
     } else {
         words.extend(items);
@@ -47,6 +58,12 @@ pub fn parallel(call: &mut Call) {
         stdin: Some(Stream::Empty),
         ..Launch::bash(text)
     });
+}
+
+fn only_line(input: &Stream) -> Option<&str> {
+    let Stream::Text(text) = input else { return None };
+    Some(text.text.trim())
+        .filter(|line| text.is_literal() && line.len() < MAX_LINE_BYTES && !line.contains('\n'))
 }
 
 /// One value that stands for any of the items.

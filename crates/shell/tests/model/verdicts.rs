@@ -27,6 +27,7 @@ fn destructive_commands_are_told_from_harmless_ones() {
     assert_all(include_str!("../commands/third.txt"));
     assert_all(include_str!("../commands/fourth.txt"));
     assert_all(include_str!("../commands/fifth.txt"));
+    assert_all(include_str!("../commands/sixth.txt"));
 }
 
 #[test]
