@@ -72,6 +72,14 @@ fn protected_files_come_only_from_a_person() {
 }
 
 #[test]
+fn switching_to_between_turns_blesses_no_earlier_stray() {
+    let world = world();
+    world.sh(&format!("{STRAY}; echo 'boundary: {{people: between-turns}}' > .gateguard.yml"));
+    adopt(&world, ".gateguard.yml");
+    world.rejects(LIMITS, COMMIT);
+}
+
+#[test]
 fn between_turns_credits_a_person_with_nothing_that_an_agent_left() {
     let world = setup().config("boundary:\n  people: between-turns\n").build();
     let (agent, other) = (world.agent(), world.agent());

@@ -71,6 +71,36 @@ fn a_proved_step_stays_good_and_a_changed_formatter_is_not_run() {
 }
 
 #[test]
+fn formatting_between_edits_is_proved_by_the_first_check_that_may_run_the_formatter() {
+    let world = edited();
+    world.sh("echo >> tools/quotes.sh");
+    let agent = world.agent();
+    for round in 0..20 {
+        world.sh(QUOTES);
+        agent.does(Call::edit(LIMITS, "MAX_ITEMS", &format!("v{round} = 'x'\nMAX_ITEMS")));
+    }
+    world.sh(&format!("{QUOTES}; git checkout tools"));
+    world.accepts(COMMIT);
+}
+
+#[test]
+fn a_file_rewritten_after_every_edit_costs_a_bounded_number_of_replays() {
+    let formatter = r#"{kind: formatter, files: ["app/*.py"], command: [sh, -c, "echo >> ~/runs; cat"]}"#;
+    let world = setup().config(&format!("boundary:\n  producers:\n    counted: {formatter}\n")).build();
+    let agent = world.agent();
+    let runs = [20, 20].map(|rounds| {
+        for _ in 0..rounds {
+            world.sh(STRAY);
+            agent.does(Call::edit(LIMITS, "MAX_ITEMS", "X = 1\nMAX_ITEMS"));
+        }
+        world.sh(": > ~/runs");
+        world.rejects(LIMITS, COMMIT);
+        world.read(world.home.join("runs")).len()
+    });
+    assert!(runs[0] > 0 && runs[1] <= runs[0], "{runs:?}");
+}
+
+#[test]
 fn a_formatter_that_hangs_is_given_up_on() {
     let world = world();
     world.sh("echo x >> README.md");

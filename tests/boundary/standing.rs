@@ -110,6 +110,16 @@ cases! { an_old_version_does_not_come_back:
 }
 
 #[test]
+fn a_version_that_an_amendment_replaced_does_not_come_back() {
+    let world = world();
+    for (number, commit) in [(1, COMMIT), (2, "git commit -qa --amend -m Amended")] {
+        world.agent().does(Call::write(LIMITS, &format!("MAX_ITEMS = {number}\n")));
+        world.accepts(commit);
+    }
+    world.rejects(LIMITS, "echo 'MAX_ITEMS = 1' > app/limits.py; git commit -qam Back");
+}
+
+#[test]
 fn any_state_along_the_chain_and_any_choice_of_hunks_may_be_committed() {
     let world = world();
     let agent = world.agent();

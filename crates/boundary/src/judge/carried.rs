@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use gateguard_git::{Entry, Oid, RepoPath, nul_separated};
 use gateguard_ledger::{Fact, Key, Proof, State};
 
-use super::chain::{Chain, Why};
+use super::chain::{Chain, Gap, Why};
 use super::{Form, Frame, Judge, conflict};
 use crate::{Result, credit};
 
@@ -21,11 +21,10 @@ impl Judge<'_> {
     pub(super) fn bridge_by_carrying(
         &mut self,
         frame: &mut Frame,
-        path: &RepoPath,
         chain: &mut Chain,
-        gap: &State,
-        stored: &State,
+        gap: Gap,
     ) -> Result<bool> {
+        let Gap { path, stored, .. } = gap;
         let (Some(ours), Some(wanted)) = (self.parent_state(frame, path)?, stored) else { return Ok(false) };
         if frame.depth >= MAX_MOVES {
             return Ok(false);
@@ -41,7 +40,7 @@ impl Judge<'_> {
                         self.bytes(path, base)?,
                         self.bytes(path, &ours)?,
                         self.stored_bytes(&mut old_frame, &old_path, work)?,
-                        self.stored_bytes(frame, path, gap)?,
+                        self.stored_bytes(frame, path, gap.found)?,
                     ];
                     let [Some(base_text), Some(our_text), Some(their_text), Some(found)] = texts else {
                         continue;
@@ -59,7 +58,7 @@ impl Judge<'_> {
                         why.provenance.credits.insert(credit::built_in(Proof::Merged));
                         let last = Some(credit::built_in(Proof::Merged));
                         chain.grant(
-                            gap.clone(),
+                            gap.found.clone(),
                             None,
                             Why { last, steps: why.steps, ..Why::from(why.provenance) },
                         );

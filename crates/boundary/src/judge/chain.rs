@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use gateguard_git::RepoPath;
 use gateguard_ledger::{Credit, Proof, Provenance, State, Step};
 
 /// Why a state is governed.
@@ -36,6 +37,15 @@ impl Why {
             self.part_of = later.part_of.clone();
         }
     }
+}
+
+/// A state that no step leads to, and that some other producer may explain.
+#[derive(Clone, Copy)]
+pub struct Gap<'a> {
+    pub path: &'a RepoPath,
+    pub found: &'a State,
+    /// As a commit would hold it.
+    pub stored: &'a State,
 }
 
 /// One way to a state: the link before it, and what this link adds.

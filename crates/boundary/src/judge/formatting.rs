@@ -4,7 +4,7 @@ use gateguard_config::{Formatter, Producer};
 use gateguard_git::{Entry, RepoPath};
 use gateguard_ledger::{Proof, Provenance, State, Step};
 
-use super::chain::{Chain, Why};
+use super::chain::{Chain, Gap, Why};
 use super::{Form, Frame, Judge, get_or_make};
 use crate::disk::matches_any;
 use crate::producers::Mirror;
@@ -25,12 +25,13 @@ impl<'a> Judge<'a> {
     pub(super) fn bridge_by_formatter(
         &mut self,
         frame: &mut Frame,
-        path: &RepoPath,
         chain: &mut Chain,
-        gap: &State,
-        stored: &State,
+        gap: Gap,
     ) -> Result<bool> {
-        let Some(wanted) = gap.as_ref().filter(|entry| entry.mode.is_regular()) else { return Ok(false) };
+        let path = gap.path;
+        let Some(wanted) = gap.found.as_ref().filter(|entry| entry.mode.is_regular()) else {
+            return Ok(false);
+        };
         let mut formatters = Vec::new();
         for (name, formatter) in self.formatters_of(path) {
             if self.stray_input(frame, name, &formatter.inputs)?.is_none() && !frame.is_tainted {
@@ -42,7 +43,7 @@ impl<'a> Judge<'a> {
         }
         for start in chain.newest(MAX_STARTS) {
             let Some(entry) = start.as_ref().filter(|entry| entry.mode == wanted.mode) else { continue };
-            let Some(trail) = self.search(frame, path, entry, &formatters, [gap, stored])? else { continue };
+            let Some(trail) = self.search(frame, entry, &formatters, gap)? else { continue };
             let mut before = start;
             for (name, after) in trail {
                 let credit = credit::named(name, Proof::Replayed);
@@ -55,7 +56,7 @@ impl<'a> Judge<'a> {
                 );
                 before = after;
             }
-            chain.grant(gap.clone(), Some(&before), Why::default());
+            chain.grant(gap.found.clone(), Some(&before), Why::default());
             return Ok(true);
         }
         Ok(false)
@@ -65,11 +66,11 @@ impl<'a> Judge<'a> {
     fn search(
         &mut self,
         frame: &mut Frame,
-        path: &RepoPath,
         start: &Entry,
         formatters: &[(&'a str, &'a Formatter)],
-        [gap, stored]: [&State; 2],
+        gap: Gap,
     ) -> Result<Option<Vec<(&'a str, State)>>> {
+        let Gap { path, found, stored } = gap;
         let Some(bytes) = self.bytes(path, start)? else { return Ok(None) };
         let mut attempts = vec![Attempt { bytes, trail: Vec::new() }];
         let (mut next, mut runs) = (0, 0);
@@ -87,7 +88,7 @@ impl<'a> Judge<'a> {
                 }
                 let state = boundary.state_of(start.mode, &bytes);
                 let trail = [&attempts[next].trail[..], &[(*name, state.clone())]].concat();
-                if state == *gap
+                if state == *found
                     || state == *stored
                     || self.converts_to(frame, path, &state, &bytes, stored)?
                 {

@@ -3,10 +3,8 @@
 use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
-use gateguard_git::RepoPath;
-use gateguard_ledger::State;
 
-use super::chain::{Chain, Why};
+use super::chain::{Chain, Gap, Why};
 use super::{Frame, Judge};
 use crate::Result;
 
@@ -14,14 +12,8 @@ use crate::Result;
 const MAX_CANDIDATES: usize = 16;
 
 impl Judge<'_> {
-    pub(super) fn bridge_by_hunks(
-        &mut self,
-        frame: &mut Frame,
-        path: &RepoPath,
-        chain: &mut Chain,
-        gap: &State,
-        stored: &State,
-    ) -> Result<bool> {
+    pub(super) fn bridge_by_hunks(&mut self, frame: &mut Frame, chain: &mut Chain, gap: Gap) -> Result<bool> {
+        let Gap { path, stored, .. } = gap;
         let (Some(parent), Some(chosen)) = (self.parent_state(frame, path)?, stored) else {
             return Ok(false);
         };
@@ -33,11 +25,11 @@ impl Judge<'_> {
                 continue;
             }
             let new = self.stored_bytes(frame, path, &governed)?;
-            let (old, candidate) = (self.bytes(path, &parent)?, self.stored_bytes(frame, path, gap)?);
+            let (old, candidate) = (self.bytes(path, &parent)?, self.stored_bytes(frame, path, gap.found)?);
             let (Some(old), Some(new), Some(candidate)) = (old, new, candidate) else { continue };
             if is_choice(&pieces(&old, &new, &self.workbench()?.diff(&old, &new)?), &candidate) {
                 chain.grant(
-                    gap.clone(),
+                    gap.found.clone(),
                     Some(&governed),
                     Why { part_of: Some(governed.clone()), ..Why::default() },
                 );

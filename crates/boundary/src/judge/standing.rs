@@ -3,14 +3,17 @@
 use gateguard_git::RepoPath;
 use gateguard_ledger::State;
 
-use super::chain::Chain;
 pub use super::chain::Why;
+use super::chain::{Chain, Gap};
 use super::steps::{History, Reach};
 use super::{Frame, Judge};
 use crate::Result;
 
 /// Enough steps for nearly every file between two commits.
 const RECENT_STEPS: usize = 64;
+/// After this many unexplained gaps in a row, only as many of the newest are tried. Something that rewrites a file
+/// after each edit would otherwise make every edit slower than the last.
+const MAX_MISSES: usize = 8;
 
 /// Whether a state's id is that of bytes on disk, or of what `git add` made of them.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,10 +76,6 @@ impl Judge<'_> {
             return Ok(governed(why));
         }
 
-        // What `restore` puts back may itself lie beyond a formatter's run or a merge.
-        for start in chain.starts() {
-            self.bridge(frame, path, &mut chain, &start, Form::Raw)?;
-        }
         let gaps = chain.gaps_before(state);
         let last_governed = seen.iter().map(|(state, _)| state).find(|state| chain.has(state)).cloned();
         let trouble = seen.iter().filter(|(seen, _)| seen == state || gaps.contains(seen));
@@ -131,7 +130,9 @@ impl Judge<'_> {
         target: &State,
         form: Form,
     ) -> Result<bool> {
-        if form == Form::Stored && self.bridge_by_named_source(frame, path, chain, target, target)? {
+        if form == Form::Stored
+            && self.bridge_by_named_source(frame, chain, Gap { path, found: target, stored: target })?
+        {
             return Ok(true);
         }
         for (gap, form) in with_gaps(chain, target, form) {
@@ -150,16 +151,38 @@ impl Judge<'_> {
         target: &State,
         form: Form,
     ) -> Result<()> {
-        // A stored target names the end of its chain differently, so every loose start may matter to it.
-        let starts =
-            if form == Form::Stored && self.may_convert(frame, path)? { chain.starts() } else { Vec::new() };
-        let starts = starts.into_iter().map(|start| (start, Form::Raw));
-        for (gap, form) in starts.chain(with_gaps(chain, target, form)).collect::<Vec<_>>() {
-            if !chain.has(target) {
-                self.bridge(frame, path, chain, &gap, form)?;
-            }
+        // A stored target names the end of its chain differently, so the loose starts must come first.
+        let is_renamed = form == Form::Stored && self.may_convert(frame, path)?;
+        if !is_renamed {
+            self.bridge_each(frame, path, chain, target, with_gaps(chain, target, form))?;
+        }
+        // The target, or what `restore` puts back, may lie one more bridge beyond steps that don't lead to it.
+        let starts = chain.starts().into_iter().map(|start| (start, Form::Raw)).collect();
+        if self.bridge_each(frame, path, chain, target, starts)? || is_renamed {
+            self.bridge_each(frame, path, chain, target, with_gaps(chain, target, form))?;
         }
         Ok(())
+    }
+
+    /// Tries the gaps, oldest first, until `target` is governed, and says whether any was bridged.
+    fn bridge_each(
+        &mut self,
+        frame: &mut Frame,
+        path: &RepoPath,
+        chain: &mut Chain,
+        target: &State,
+        gaps: Vec<(State, Form)>,
+    ) -> Result<bool> {
+        let (mut misses, mut has_bridged) = (0, false);
+        for (left, (gap, form)) in (0..gaps.len()).rev().zip(gaps) {
+            if chain.has(target) || chain.has(&gap) || (misses >= MAX_MISSES && left >= MAX_MISSES) {
+                continue;
+            }
+            let is_bridged = self.bridge(frame, path, chain, &gap, form)?;
+            misses = if is_bridged { 0 } else { misses + 1 };
+            has_bridged |= is_bridged;
+        }
+        Ok(has_bridged)
     }
 
     /// Makes `gap` governed if any producer that leaves no step of its own explains it.
@@ -171,15 +194,15 @@ impl Judge<'_> {
         gap: &State,
         form: Form,
     ) -> Result<bool> {
-        if chain.has(gap) || self.bridge_by_conversion(frame, path, chain, gap, form)? {
+        if self.bridge_by_conversion(frame, path, chain, gap, form)? {
             return Ok(true);
         }
-        let stored = self.stored(frame, path, gap, form)?;
-        Ok(self.bridge_by_named_source(frame, path, chain, gap, &stored)?
-            || self.bridge_by_hunks(frame, path, chain, gap, &stored)?
-            || self.bridge_by_formatter(frame, path, chain, gap, &stored)?
-            || self.bridge_by_inferred_source(frame, path, chain, gap, &stored)?
-            || self.bridge_by_carrying(frame, path, chain, gap, &stored)?)
+        let gap = Gap { path, found: gap, stored: &self.stored(frame, path, gap, form)? };
+        Ok(self.bridge_by_named_source(frame, chain, gap)?
+            || self.bridge_by_hunks(frame, chain, gap)?
+            || self.bridge_by_formatter(frame, chain, gap)?
+            || self.bridge_by_inferred_source(frame, chain, gap)?
+            || self.bridge_by_carrying(frame, chain, gap)?)
     }
 }
 

@@ -80,6 +80,21 @@ impl Judge<'_> {
         Ok(history)
     }
 
+    /// Whether the frame's history has changed the path since `commit` was accepted, which makes that an old version.
+    pub(super) fn is_superseded(&mut self, frame: &Frame, path: &RepoPath, commit: &Oid) -> Result<bool> {
+        let accepted = self.view.newest(Key::Commit(commit))?.map_or(0, |record| record.seq);
+        for record in self.view.newest_first(Key::Path(path))? {
+            match record? {
+                record if record.seq < accepted => break,
+                Record { fact: Fact::Committed(change), .. } if self.precedes(&change, frame)? => {
+                    return Ok(true);
+                }
+                _ => {}
+            }
+        }
+        Ok(false)
+    }
+
     /// Whether the frame's history holds this change: the commit itself, or a rebased or squashed copy.
     fn precedes(&mut self, change: &Committed, frame: &Frame) -> Result<bool> {
         for parent in &frame.parents {

@@ -190,7 +190,9 @@ impl Boundary {
         let trusted = resumes.then(|| setup::trust_all_refs(&self.repo)).transpose()?;
         settings.enact(&self.store, |approval| {
             Ok(self.store.ledger.append(trusted.into_iter().chain([approval]))?)
-        })
+        })?;
+        // What is ungoverned by now must not pass for a person's work under the new policy.
+        self.in_each_worktree(crate::agent::note_strays_at_rest)
     }
 }
 

@@ -10,7 +10,7 @@ use gateguard_ledger::{Proof, Provenance, State};
 
 pub use naming::GitWords;
 
-use super::chain::{Chain, Why};
+use super::chain::{Chain, Gap, Why};
 use super::workbench::Merge;
 use super::{Frame, Judge, conflict};
 use crate::{Result, credit};
@@ -57,26 +57,22 @@ impl Judge<'_> {
     pub(super) fn bridge_by_named_source(
         &mut self,
         frame: &mut Frame,
-        path: &RepoPath,
         chain: &mut Chain,
-        gap: &State,
-        stored: &State,
+        gap: Gap,
     ) -> Result<bool> {
         let sources = self.named_sources(frame)?;
-        self.bridge_by_any(&sources, frame, path, chain, [gap, stored])
+        self.bridge_by_any(&sources, frame, chain, gap)
     }
 
     /// Tries the sources that take a search: the agent's commands, the reflog, commits of the same origin.
     pub(super) fn bridge_by_inferred_source(
         &mut self,
         frame: &mut Frame,
-        path: &RepoPath,
         chain: &mut Chain,
-        gap: &State,
-        stored: &State,
+        gap: Gap,
     ) -> Result<bool> {
         let sources = self.inferred_sources(frame)?;
-        self.bridge_by_any(&sources, frame, path, chain, [gap, stored])
+        self.bridge_by_any(&sources, frame, chain, gap)
     }
 
     /// Grants and returns what an unfinished merge, pick or revert made of the path.
@@ -103,15 +99,12 @@ impl Judge<'_> {
         &mut self,
         sources: &[Source],
         frame: &mut Frame,
-        path: &RepoPath,
         chain: &mut Chain,
-        [gap, stored]: [&State; 2],
+        gap: Gap,
     ) -> Result<bool> {
         for source in sources {
-            if self.gives_plainly(frame, source, path, stored)?
-                || self.gives_by_merging(frame, source, path, gap, stored)?
-            {
-                chain.grant(gap.clone(), None, self.why_merged(frame, source)?);
+            if self.gives_plainly(frame, source, gap)? || self.gives_by_merging(frame, source, gap)? {
+                chain.grant(gap.found.clone(), None, self.why_merged(frame, source)?);
                 return Ok(true);
             }
         }
@@ -119,15 +112,11 @@ impl Judge<'_> {
     }
 
     /// Whether the state is simply the other side's, which needs no merge.
-    fn gives_plainly(
-        &mut self,
-        frame: &Frame,
-        source: &Source,
-        path: &RepoPath,
-        wanted: &State,
-    ) -> Result<bool> {
+    fn gives_plainly(&mut self, frame: &Frame, source: &Source, gap: Gap) -> Result<bool> {
+        let Gap { path, stored: wanted, .. } = gap;
         match (source.operation, &source.commits[..]) {
-            (Operation::Replace, [commit]) => Ok(self.entry(Some(&commit.tree), path)? == *wanted),
+            (Operation::Replace, [commit]) => Ok(self.entry(Some(&commit.tree), path)? == *wanted
+                && !self.is_superseded(frame, path, &commit.id)?),
             (Operation::Merge, commits) => {
                 for commit in commits {
                     // Naming an ancestor as a second parent must not bring its old files back.
@@ -149,14 +138,8 @@ impl Judge<'_> {
         }
     }
 
-    fn gives_by_merging(
-        &mut self,
-        frame: &mut Frame,
-        source: &Source,
-        path: &RepoPath,
-        gap: &State,
-        wanted: &State,
-    ) -> Result<bool> {
+    fn gives_by_merging(&mut self, frame: &mut Frame, source: &Source, gap: Gap) -> Result<bool> {
+        let Gap { path, stored: wanted, .. } = gap;
         let Some(merge) = self.merged(frame, source)? else { return Ok(false) };
         let result = self.workbench()?.trees()?.entry(Some(&merge.tree), path)?;
         if result == *wanted || !merge.conflicts.contains(path) {
@@ -172,7 +155,7 @@ impl Judge<'_> {
             return Ok(false);
         };
         let (Some(replayed), Some(found)) =
-            (self.bytes(path, &result)?, self.stored_bytes(frame, path, gap)?)
+            (self.bytes(path, &result)?, self.stored_bytes(frame, path, gap.found)?)
         else {
             return Ok(false);
         };
