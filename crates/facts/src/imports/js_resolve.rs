@@ -73,12 +73,13 @@ pub fn search_words(index: &Index, target: &str) -> Vec<String> {
     );
     let configs =
         index.candidates(Topic::Imports, &words).into_iter().filter(|file| file.name().contains("sconfig"));
-    for manifest in configs.map(|file| file.path()).chain(package.map(|dir| path::child(dir, "package.json")))
-    {
-        let Some(summary) = index.manifest(&manifest) else { continue };
-        let exact = summary
-            .links
+    let nearest =
+        nearest_config(index, target).into_iter().chain(package.map(|dir| path::child(dir, "package.json")));
+    for manifest in configs.map(|file| file.path()).chain(nearest) {
+        let chain = config_chain(index, manifest.clone());
+        let exact = chain
             .iter()
+            .flat_map(|(_, config)| &config.links)
             .filter_map(|link| link.spec.strip_prefix(ALIAS))
             .filter(|alias| !alias.contains('*'));
         let leading_here =
@@ -188,12 +189,15 @@ fn config_chain(index: &Index, config: String) -> Vec<(String, Rc<Summary>)> {
     chain
 }
 
-fn by_compiler_config(index: &Index, from: &str, spec: &str) -> Option<Vec<String>> {
+fn nearest_config(index: &Index, file: &str) -> Option<String> {
     let in_dir =
         |dir| ["tsconfig.json", "jsconfig.json", "tsconfig.base.json"].map(|name| path::child(dir, name));
-    let nearest = || path::ancestors(path::parent(from)).flat_map(in_dir).find(|file| index.has(file));
+    path::ancestors(path::parent(file)).flat_map(in_dir).find(|config| index.has(config))
+}
+
+fn by_compiler_config(index: &Index, from: &str, spec: &str) -> Option<Vec<String>> {
     let is_config = path::file_name(from).contains("sconfig") && from.ends_with(".json");
-    let chain = config_chain(index, if is_config { from.to_owned() } else { nearest()? });
+    let chain = config_chain(index, if is_config { from.to_owned() } else { nearest_config(index, from)? });
     let base = chain.iter().find_map(|(dir, config)| path::join(dir, config.setting("baseUrl")?));
     let with_paths =
         chain.iter().find(|(_, config)| config.links.iter().any(|link| link.spec.starts_with(ALIAS)));

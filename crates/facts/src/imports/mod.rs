@@ -43,6 +43,10 @@ pub fn links(family: Family, file: &str, text: &str, tokens: &[Token]) -> Vec<Li
 pub fn settings(file: &str, text: &str) -> Vec<Link> {
     match Family::by_name(file) {
         Family::JavaScript => js_manifest::settings(file, text),
+        // A config that is only extended may have any name.
+        Family::Document if file.ends_with(".json") && text.contains("\"compilerOptions\"") => {
+            js_manifest::settings(file, text)
+        }
         Family::Go => go::settings(text),
         Family::Rust => rust_resolve::settings(text),
         _ => Vec::new(),

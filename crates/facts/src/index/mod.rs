@@ -234,7 +234,8 @@ impl<'a> Index<'a> {
     }
 
     fn summary(&self, file: File) -> Summary {
-        let stored = self.store.read(file.dir.layer, &file.entry.summary);
+        let is_current = self.families.contains(&file.family());
+        let stored = is_current.then(|| self.store.read(file.dir.layer, &file.entry.summary)).flatten();
         stored.and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_else(|| {
             let path = file.path();
             Summary::of(&path, &scan::read(&self.root.join(&path)).unwrap_or_default())
