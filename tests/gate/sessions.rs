@@ -56,6 +56,20 @@ fn without_batches_nothing_is_held_and_a_repeat_is_a_retry() {
 }
 
 #[test]
+fn a_second_delivery_does_not_pass_a_command_whose_snapshot_failed() {
+    let world = setup().build();
+    world.put("out/only.txt", "x");
+    let agent = world.agent();
+    assert!(agent.send("PreToolUse", shell_fields("rm -rf out", "a")).denied);
+    world.put(world.state.join("snapshots"), "in the way");
+    for _ in 0..2 {
+        assert!(
+            agent.send("PreToolUse", shell_fields("rm -rf out", "b")).text.contains("the snapshot failed")
+        );
+    }
+}
+
+#[test]
 fn a_call_delivered_twice_gets_one_answer_twice_and_counts_once() {
     let world = setup().build();
     let agent = world.agent();

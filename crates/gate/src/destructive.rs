@@ -12,7 +12,7 @@ use gateguard_snapshot::{Assessment, measure, with_earlier_steps};
 use crate::hearing::Hearing;
 use crate::judgement::{Judgement, Saving};
 use crate::phrases::Phrases;
-use crate::session::{Session, Subject, hash};
+use crate::session::{Subject, hash};
 use crate::{Decision, Gate, listen};
 
 /// A destructive command, measured.
@@ -29,6 +29,8 @@ pub enum Standing {
     Questioned,
     /// Denied: nothing can be saved, and the client can't put the command to the person.
     AwaitsThePerson,
+    /// Denied: the promised snapshot failed.
+    Unsaved,
     /// Put to the person.
     Asked,
     /// Passes unasked, having been measured to lose nothing.
@@ -140,17 +142,14 @@ impl Danger {
         let (stage, same_id, _) = self.recall(hearing)?;
         let next = match standing {
             Standing::Questioned if self.is_promised(hearing.gate.settings) => Stage::Promised,
-            Standing::Questioned => Stage::Warned,
+            Standing::Questioned | Standing::Unsaved => Stage::Warned,
             Standing::AwaitsThePerson => Stage::Referred,
             _ if denied => return Ok(()),
             _ if same_id && stage != Stage::Passed => Stage::Echoed,
             _ => Stage::Passed,
         };
-        self.advance(&mut hearing.session, next, hearing.id)
-    }
-
-    fn advance(&self, session: &mut Session, stage: Stage, id: Option<u64>) -> io::Result<()> {
-        session.marks.set(Subject::Command(self.key), [stage as u64, id.unwrap_or(0), session.state.turn])
+        let mark = [next as u64, hearing.id.unwrap_or(0), hearing.session.state.turn];
+        hearing.session.marks.set(Subject::Command(self.key), mark)
     }
 
     fn is_promised(&self, settings: &Settings) -> bool {
@@ -168,20 +167,6 @@ impl Danger {
             }
             None => None,
         }
-    }
-
-    pub fn deny_unsaved(
-        &self,
-        session: &mut Session,
-        error: &gateguard_snapshot::Error,
-    ) -> io::Result<Judgement> {
-        self.advance(session, Stage::Warned, None)?;
-        let text = format!(
-            "GateGuard: the snapshot failed ({}), so this command can't be undone. Ask the user, and get their word \
-             before you retry.",
-            text::clean(&error.to_string(), 300)
-        );
-        Ok(Judgement::denial(Decision::DestructiveDeny, "snapshot-failed", text))
     }
 }
 

@@ -1,6 +1,5 @@
 //! One call before the gate: every rule that applies, under the session's lock, and one answer from them all.
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::io;
 
@@ -122,7 +121,7 @@ impl Case<'_> {
         let mut hearing = Hearing { gate, event, session, agent, id, batch, history, evidence };
         let mut judgement = self.decide(&mut hearing)?;
         self.record(&mut hearing, &mut judgement)?;
-        judgement.answer.warnings = self.new_warnings(&mut hearing.session)?;
+        judgement.answer.warnings.extend(self.new_warnings(&mut hearing.session)?);
         // The time taken to answer is not the agent's silence.
         hearing.session.state.heard(agent, clock::now_ms());
         judgement.session = Some(hearing.session.save()?.session);
@@ -148,7 +147,7 @@ impl Case<'_> {
         let settings = self.gate.settings;
         let is_on = settings.shell_gate || self.shell.is_none();
         let targets = if is_on && settings.file_gate { &self.declared.targets[..] } else { &[] };
-        let standing = self.danger.map(|danger| danger.examine(hearing)).transpose()?;
+        let mut standing = self.danger.map(|danger| danger.examine(hearing)).transpose()?;
         // What a harmless command removes has been measured to be worth nothing.
         let matters =
             |target: &&Target| !matches!((&standing, &target.op), (Some(Standing::Harmless), Op::Delete));
@@ -169,6 +168,10 @@ impl Case<'_> {
             (Some(standing), None) => self.retry(standing),
             (None, None) => self.pass(&findings),
         };
+        let judgement = self.after_saving(judgement).unwrap_or_else(|error| {
+            standing = Some(Standing::Unsaved);
+            Judgement::unsaved(&error)
+        });
         let judgement = self.with_details(judgement, &findings);
 
         let denied = judgement.decision.is_denial();
@@ -239,7 +242,7 @@ impl Case<'_> {
                 let answer = Answer { verdict: Verdict::Ask(question), ..Answer::default() };
                 Judgement { answer, saving, ..Judgement::new(Decision::Pass, "asked") }
             }
-            Standing::AwaitsThePerson | Standing::Questioned => {
+            Standing::AwaitsThePerson | Standing::Questioned | Standing::Unsaved => {
                 let text = format!(
                     "GateGuard: this command {summary}, and no snapshot can undo it. Stop and ask the user; retry once they have agreed."
                 );
@@ -337,17 +340,8 @@ impl Case<'_> {
         Ok(warnings)
     }
 
-    fn command(&self) -> Option<&str> {
+    pub fn command(&self) -> Option<&str> {
         if let Action::Shell(call) = &self.call.action { Some(&call.command) } else { None }
-    }
-
-    /// What a snapshot is listed under.
-    pub fn label(&self) -> Cow<'_, str> {
-        let by_tool = || {
-            let first = self.declared.targets.first().map(Target::shown).unwrap_or_default();
-            format!("{} {first}", self.call.tool).into()
-        };
-        self.command().map_or_else(by_tool, Cow::Borrowed)
     }
 }
 

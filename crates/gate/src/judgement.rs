@@ -65,6 +65,15 @@ impl Judgement {
         Self { class, sensitive: true, ..Self::denial(Decision::Deny, metrics::RESERVED, text) }
     }
 
+    pub fn unsaved(error: &gateguard_snapshot::Error) -> Self {
+        let text = format!(
+            "GateGuard: the snapshot failed ({}), so this command can't be undone. Ask the user, and get their word \
+             before you retry.",
+            text::clean(&error.to_string(), 300)
+        );
+        Self::denial(Decision::DestructiveDeny, "snapshot-failed", text)
+    }
+
     pub fn line(&self, session: String, tool: &str, now_ms: u64) -> Line {
         let time = jiff::Timestamp::from_millisecond(now_ms as i64).unwrap_or_default();
         Line {

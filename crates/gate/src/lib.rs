@@ -21,6 +21,7 @@ mod phrases;
 mod project;
 mod questions;
 mod routine;
+mod saving;
 mod session;
 mod shell_targets;
 pub mod summary;
@@ -34,16 +35,15 @@ use gateguard_event::{Action, Answer, Call, Event, Kind};
 use gateguard_git::Repo;
 use gateguard_host::{StateDir, clock, text};
 use gateguard_shell::Analysis;
-use gateguard_snapshot::Store;
 
 pub use class::Class;
 pub use decision::Decision;
 use destructive::Danger;
 use hearing::Case;
-use judgement::{Judgement, Saving};
+use judgement::Judgement;
 pub use project::is_sensitive;
 pub use session::Counters;
-use session::Session;
+
 use target::Declared;
 
 /// What the boundary keeps from agents. Paths are absolute.
@@ -104,7 +104,7 @@ impl Gate<'_> {
                 let danger = Danger::of(self, event, call, shell, &declared.overwritten);
                 let case = Case { gate: self, event, call, shell, declared, danger: danger.as_ref() };
                 let refusal = danger.as_ref().and_then(Danger::refusal);
-                refusal.map_or_else(|| self.judge(&case), Ok).unwrap_or_else(|error| self.stand_aside(&error))
+                refusal.map_or_else(|| case.hear(), Ok).unwrap_or_else(|error| self.stand_aside(&error))
             }
         };
         if self.settings.metrics && !judgement.is_repeat {
@@ -114,35 +114,6 @@ impl Gate<'_> {
         }
         let searches = if self.settings.log_evidence { judgement.searches } else { Vec::new() };
         Ruling { answer: judgement.answer, decision: Some(judgement.decision.word()), searches }
-    }
-
-    /// Snapshots are taken with the session unlocked, since they may take long.
-    fn judge(&self, case: &Case) -> io::Result<Judgement> {
-        let mut judgement = case.hear()?;
-        if judgement.decision.is_denial() || judgement.is_repeat {
-            return Ok(judgement);
-        }
-        let (store, label) = (Store::new(self.state, self.root), case.label());
-        let overwritten = &case.declared.overwritten;
-        let mut failure = None;
-        if self.settings.back_up_overwrites && judgement.saving == Saving::Nothing && !overwritten.is_empty()
-        {
-            failure = store.save_overwritten(overwritten, &label).err();
-        }
-        if let Some(danger) = case.danger.filter(|_| judgement.saving != Saving::Nothing) {
-            match store.save(&danger.assessment, &label) {
-                Err(error) if judgement.saving == Saving::Promised => {
-                    let mut session = Session::open(self.state, case.event, self.root)?;
-                    let denial = danger.deny_unsaved(&mut session, &error)?;
-                    session.save()?;
-                    return Ok(denial);
-                }
-                saved => failure = saved.err(),
-            }
-        }
-        let warning = |error| format!("GateGuard could not save what this call replaces: {error}");
-        judgement.answer.warnings.extend(failure.map(warning));
-        Ok(judgement)
     }
 
     fn stand_aside(&self, error: &io::Error) -> Judgement {
