@@ -78,13 +78,34 @@ pub fn staged_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     tempfile::Builder::new().prefix(".gateguard-").tempfile_in(path.parent().unwrap_or(Path::new(".")))
 }
 
-/// Deletes the files directly in `dir` that were last written more than `age` ago, as far as it can.
-pub fn remove_older_than(dir: &Path, age: Duration) {
-    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
-        let idle =
-            entry.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|at| at.elapsed().ok());
-        if idle.is_some_and(|idle| idle > age) {
-            fs::remove_file(entry.path()).ok();
+/// How much a directory may hold.
+#[derive(Clone, Copy)]
+pub struct Retention {
+    pub age: Duration,
+    pub bytes: u64,
+    pub files: usize,
+}
+
+impl Retention {
+    pub const fn of_age(age: Duration) -> Self {
+        Self { age, bytes: u64::MAX, files: usize::MAX }
+    }
+
+    /// Deletes the oldest files directly in `dir`, as far as it can. The newest goes only for its age.
+    pub fn enforce(self, dir: &Path) {
+        let described = |entry: fs::DirEntry| {
+            let metadata = entry.metadata().ok()?;
+            Some((metadata.modified().ok()?.elapsed().unwrap_or_default(), metadata.len(), entry.path()))
+        };
+        let mut found: Vec<_> =
+            fs::read_dir(dir).into_iter().flatten().flatten().filter_map(described).collect();
+        found.sort();
+        let mut total = 0;
+        for (newer, (age, size, path)) in found.into_iter().enumerate() {
+            total += size;
+            if age > self.age || (newer > 0 && (total > self.bytes || newer >= self.files)) {
+                fs::remove_file(path).ok();
+            }
         }
     }
 }
@@ -92,4 +113,36 @@ pub fn remove_older_than(dir: &Path, age: Duration) {
 /// Whether a write failed because this process may not write there, as in a sandbox.
 pub fn is_read_only(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use super::*;
+
+    #[test]
+    fn each_limit_takes_the_oldest_files() {
+        let hours = |count: u64| Duration::from_secs(count * 3600);
+        let unlimited = Retention::of_age(Duration::MAX);
+        let cases = [
+            (unlimited, "135"),
+            (Retention::of_age(hours(4)), "13"),
+            (Retention::of_age(hours(0)), ""),
+            (Retention { files: 2, ..unlimited }, "13"),
+            (Retention { bytes: 29, ..unlimited }, "13"),
+            (Retention { bytes: 0, ..unlimited }, "1"),
+        ];
+        for (retention, kept) in cases {
+            let dir = tempfile::tempdir().unwrap();
+            let path = |age: u64| dir.path().join(age.to_string());
+            for age in [1, 3, 5] {
+                let file = File::create(path(age)).unwrap();
+                file.set_len(10).and_then(|()| file.set_modified(SystemTime::now() - hours(age))).unwrap();
+            }
+            retention.enforce(dir.path());
+            let left = [1, 3, 5].into_iter().filter(|age| path(*age).exists());
+            assert_eq!(left.map(|age| age.to_string()).collect::<String>(), kept);
+        }
+    }
 }

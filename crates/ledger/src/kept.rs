@@ -5,10 +5,13 @@ use std::time::Duration;
 use std::{fs, io};
 
 use gateguard_git::{ObjectFormat, Oid};
-use gateguard_host::files;
+use gateguard_host::files::{self, Retention};
 
-/// Content that no commit has claimed by then is let go. Its steps stay good.
-const LONGEST_WAIT: Duration = Duration::from_secs(90 * 24 * 60 * 60);
+/// Past this, content that no commit has claimed is let go. Its steps stay good.
+const RETENTION: Retention =
+    Retention { bytes: 2 << 30, ..Retention::of_age(Duration::from_secs(90 * 24 * 60 * 60)) };
+/// Beside writing this much, a look at the whole store costs little.
+const WORTH_A_LOOK: usize = 4 << 20;
 
 pub struct Kept {
     dir: PathBuf,
@@ -32,6 +35,9 @@ impl Kept {
         if self.has(id) {
             return Ok(false);
         }
+        if bytes.len() >= WORTH_A_LOOK {
+            self.release_old();
+        }
         files::write_private(&self.path(id), bytes).map(|()| true)
     }
 
@@ -45,7 +51,7 @@ impl Kept {
     }
 
     pub fn release_old(&self) {
-        files::remove_older_than(&self.dir, LONGEST_WAIT);
+        RETENTION.enforce(&self.dir);
     }
 
     fn path(&self, id: &Oid) -> PathBuf {

@@ -1,9 +1,10 @@
 //! The ledger under damage, torn writes and concurrent writers.
 
 use std::fs;
+use std::time::{Duration, SystemTime};
 
-use gateguard_git::RepoPath;
-use gateguard_ledger::{Error, Fact, Key, Ledger};
+use gateguard_git::{ObjectFormat, RepoPath};
+use gateguard_ledger::{Error, Fact, Kept, Key, Ledger};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tempfile::TempDir;
@@ -108,4 +109,18 @@ fn concurrent_writers_lose_nothing() {
 fn appending_never_starts_a_ledger() {
     let dir = TempDir::new().unwrap();
     assert!(matches!(Ledger::in_dir(dir.path()).append([fact(1)]), Err(Error::Missing(_))));
+}
+
+#[test]
+fn keeping_a_large_file_lets_go_of_old_content_past_the_limit() {
+    let (dir, format) = (TempDir::new().unwrap(), ObjectFormat::Sha1);
+    let kept = Kept::in_dir(dir.path(), format);
+    let keep =
+        |bytes: &[u8]| Some(format.id("blob", bytes)).filter(|id| kept.keep(id, bytes).unwrap()).unwrap();
+    let (old, recent) = (keep(b"old"), keep(b"recent"));
+    let sparse = fs::File::options().write(true).open(dir.path().join("content").join(old.as_str())).unwrap();
+    sparse.set_len(3 << 30).unwrap();
+    sparse.set_modified(SystemTime::now() - Duration::from_secs(60)).unwrap();
+    let large = keep(&vec![0; 4 << 20]);
+    assert_eq!([old, recent, large].map(|id| kept.has(&id)), [false, true, true]);
 }

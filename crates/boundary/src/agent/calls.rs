@@ -79,7 +79,7 @@ impl Calls {
     }
 
     pub fn forget_old(&self) {
-        files::remove_older_than(&self.dir, KEPT_FOR);
+        files::Retention::of_age(KEPT_FOR).enforce(&self.dir);
     }
 
     /// Notes that the agent is being kept from ending its turn. False if it was already, in this turn.

@@ -107,7 +107,7 @@ impl Boundary {
         let is_open = silences.iter().any(|silence| silence.is_none_or(|silence| silence <= LONGEST_SILENCE));
         if !is_open && !silences.is_empty() {
             self.in_each_worktree(note_strays_at_rest)?;
-            files::remove_older_than(&dir, LONGEST_SILENCE);
+            files::Retention::of_age(LONGEST_SILENCE).enforce(&dir);
         }
         Ok(is_open)
     }

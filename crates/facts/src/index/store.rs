@@ -7,18 +7,19 @@ use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use gateguard_host::{files, os};
+use gateguard_host::files::{self, Retention};
+use gateguard_host::os;
 use serde::{Deserialize, Serialize};
 
 use super::keys;
 use crate::imports::Family;
 
 /// Raise the number whenever a summary, a key or this layout changes.
-const FORMAT: &str = concat!("gateguard ", env!("CARGO_PKG_VERSION"), " index 2");
+const FORMAT: &str = concat!("gateguard ", env!("CARGO_PKG_VERSION"), " index 3");
 const MAX_TABLE_BYTES: u64 = 256 << 20;
-const MAX_CACHE_BYTES: u64 = 256 << 20;
-const MAX_CACHE_FILES: usize = 200;
+const RETENTION: Retention = Retention { age: Duration::MAX, bytes: 256 << 20, files: 200 };
 /// The overlay is folded into the base once it holds this share of the files.
 const OVERLAY_SHARE: usize = 8;
 
@@ -154,7 +155,8 @@ impl Store {
         }
         self.write(&layer_path(path, Layer::Base), &all, sweeps)?;
         files::optional(fs::remove_file(layer_path(path, Layer::Overlay)))?;
-        path.parent().map_or(Ok(()), evict_oldest)
+        path.parent().inspect(|dir| RETENTION.enforce(dir));
+        Ok(())
     }
 
     fn write(&self, path: &Path, dirs: &[&Dir], sweeps: &Sweeps) -> io::Result<()> {
@@ -188,22 +190,4 @@ impl Store {
         drop(out);
         staged.persist(path).map(drop).map_err(|failure| failure.error)
     }
-}
-
-/// Keeps the cache within its limits; the newest file always stays.
-fn evict_oldest(cache_dir: &Path) -> io::Result<()> {
-    let described = |entry: fs::DirEntry| {
-        let metadata = entry.metadata().ok()?;
-        Some((metadata.modified().ok()?, metadata.len(), entry.path()))
-    };
-    let mut cached: Vec<_> = fs::read_dir(cache_dir)?.flatten().filter_map(described).collect();
-    cached.sort();
-    let mut total = 0;
-    for (newer, (_, size, path)) in cached.into_iter().rev().enumerate() {
-        total += size;
-        if newer > 0 && (total > MAX_CACHE_BYTES || newer >= MAX_CACHE_FILES) {
-            files::optional(fs::remove_file(path))?;
-        }
-    }
-    Ok(())
 }

@@ -109,7 +109,7 @@ fn prune(directory: &Path, now: u64) {
     let stamp = directory.join("pruned");
     let last = fs::metadata(&stamp).and_then(|metadata| metadata.modified()).map_or(0, clock::to_ms);
     if now.saturating_sub(last) > HOUR_MS && files::write_private(&stamp, b"").is_ok() {
-        files::remove_older_than(directory, PRUNED_AFTER);
+        files::Retention::of_age(PRUNED_AFTER).enforce(directory);
     }
 }
 
