@@ -70,7 +70,7 @@ pub fn rebase(bench: &Bench) {
 
     bench.table.heading("Git's own replays");
     let baseline = Baseline::new("the same with a hook that does nothing", rebases(plain, &append));
-    bench.table.row("`git rebase` of 50 commits", baseline, rebases(guarded, &edit));
+    bench.table.row("`git rebase` of 50 commits", baseline.target(2.0), rebases(guarded, &edit));
     Job::line(guarded, "gateguard status").run();
 }
 
