@@ -202,13 +202,18 @@ impl Verifier {
         Ok(adopted && self.git(diff).text()? == FILE_NAME)
     }
 
-    /// Merge attributes come from the base: the branch under review can't choose how it is merged.
+    /// Merge attributes come from the base: the branch under review can't choose how it is merged. Git before 2.41
+    /// would read them from the working directory, so it runs where there are none.
     fn is_clean_merge(&self, base: &Oid, commit: &Listed) -> Result<bool> {
         let [first, middle @ .., last] = &commit.parents[..] else { return Ok(false) };
+        let git_dir = self.git(["rev-parse", "--absolute-git-dir"]).text()?;
         let merge = |ours: &str, theirs: &Oid| {
             let options =
                 ["--write-tree", "--no-messages", "--allow-unrelated-histories", ours, theirs.as_str()];
-            self.git(["merge-tree"]).args(options).env("GIT_ATTR_SOURCE", base.as_str()).try_text()
+            let git = Git::new(git_dir.as_ref(), ["merge-tree"])
+                .env("GIT_DIR", &git_dir)
+                .env_remove("GIT_WORK_TREE");
+            git.args(options).env("GIT_ATTR_SOURCE", base.as_str()).try_text()
         };
         let mut so_far = first.to_string();
         for parent in middle {
