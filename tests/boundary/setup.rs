@@ -117,6 +117,22 @@ fn gate_only_leaves_git_alone() {
 }
 
 #[test]
+fn init_changes_nothing_under_a_git_that_is_too_old() {
+    let world = setup().without_init().build();
+    let init_under = |version: &str| {
+        let git = format!(
+            r#"case $* in *version) echo git version {version};; *) PATH=${{PATH#*:}} exec git "$@";; esac"#
+        );
+        world.put("../fake", format!("#!/bin/sh\n{git}\n"));
+        world.try_sh("mkdir -p ../old && install ../fake ../old/git && PATH=$PWD/../old:$PATH gateguard init")
+    };
+    let refused = init_under("2.34.1");
+    assert!(refused.code == 2 && refused.stderr.contains("needs git 2.38"), "{refused:?}");
+    assert_eq!(world.sh("git status --porcelain --ignored"), "");
+    assert!(init_under("2.39.5 Apple Git-154").ok());
+}
+
+#[test]
 fn presets_follow_what_the_project_uses() {
     let files = [
         ("Cargo.toml", "edition = \"2024\"\n[dev-dependencies]\ninsta = \"1\"\n"),

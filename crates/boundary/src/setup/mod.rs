@@ -21,6 +21,9 @@ use crate::git_hooks::shims;
 use crate::judge::Judge;
 use crate::{Boundary, Error, Result, Store, Surroundings, credit};
 
+/// The first with `merge-tree --write-tree`, without which no merge could be proved.
+const OLDEST_GIT: [u32; 2] = [2, 38];
+
 /// How much an `init` may trust.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -54,6 +57,7 @@ pub struct Installed {
 impl Installation {
     /// Changes nothing. `rebaseline` is only for a person to ask.
     pub fn begin(repo: &Repo, around: &Surroundings, rebaseline: bool) -> Result<Self> {
+        require_recent_git(repo)?;
         let hooks_dir = repo.hooks_dir()?;
         let has_own_shims = hooks_dir.starts_with(&repo.common_dir)
             && shims::inspect(&hooks_dir).iter().any(|shim| shim.is_installed);
@@ -231,4 +235,16 @@ impl Boundary {
         }
         fs::create_dir_all(dir).at(dir)
     }
+}
+
+fn require_recent_git(repo: &Repo) -> Result<()> {
+    let found = repo.git(["version"]).text()?;
+    let numbers: Vec<u32> = found.split([' ', '.']).filter_map(|word| word.parse().ok()).collect();
+    if numbers[..] >= OLDEST_GIT[..] {
+        return Ok(());
+    }
+    let [major, minor] = OLDEST_GIT;
+    Err(Error::Refused(format!(
+        "the boundary needs git {major}.{minor} or later, and this is {found}; upgrade git, or use `gateguard init --gate-only`"
+    )))
 }
