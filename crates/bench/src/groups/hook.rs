@@ -18,10 +18,15 @@ pub fn young(bench: &Bench) {
     let world = project(bench);
     bench.table.heading("The hook: 5,000 files, a new ledger");
     common_events(bench, &Session::start(&world, &CLAUDE), "");
-    let floor = bench.floor(&world).target(15.0).within_megabytes(MOST_MEGABYTES);
-    bench.table.row("First touch of a 500-line file, with facts", floor, || {
+    let floor = || bench.floor(&world).target(15.0).within_megabytes(MOST_MEGABYTES);
+    let first_touch = || {
         let session = Session::start(&world, &CLAUDE);
         session.denied(&session.edit(POPULAR)).says("src/area")
+    };
+    bench.table.row("First touch of a 500-line file, with facts", floor(), first_touch);
+    bench.table.row("The same after a pause, when every file is checked for changes", floor(), || {
+        world.sh("sleep 5.1");
+        first_touch()
     });
 }
 
