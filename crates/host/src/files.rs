@@ -48,11 +48,16 @@ pub fn in_private_dir<T>(path: &Path, mut create: impl FnMut() -> io::Result<T>)
     }
 }
 
-/// Opens a private file for reading and writing, creating it if need be, and waits for its exclusive lock.
-pub fn open_locked(path: &Path) -> io::Result<File> {
+/// Opens a private file for reading and writing, creating it if need be.
+pub fn open_private(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     os::private(options.read(true).write(true).create(true).truncate(false));
-    let file = in_private_dir(path, || options.open(path))?;
+    in_private_dir(path, || options.open(path))
+}
+
+/// The same, once its exclusive lock is ours.
+pub fn open_locked(path: &Path) -> io::Result<File> {
+    let file = open_private(path)?;
     file.lock()?;
     Ok(file)
 }

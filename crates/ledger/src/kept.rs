@@ -1,8 +1,9 @@
 //! The bytes behind the states that the ledger names, until git has them.
 
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fs, io};
 
 use gateguard_git::{ObjectFormat, Oid};
 use gateguard_host::files::{self, Retention};
@@ -26,19 +27,19 @@ impl Kept {
         Self { dir: dir.join("content"), format }
     }
 
-    pub fn has(&self, id: &Oid) -> bool {
-        self.path(id).exists()
-    }
-
     /// Returns whether these bytes are new to the store.
+    ///
+    /// They are written in place, which saves a hook a rename. Every writer has the same bytes, so a file that a
+    /// killed or slower one has left short is simply written again.
     pub fn keep(&self, id: &Oid, bytes: &[u8]) -> io::Result<bool> {
-        if self.has(id) {
+        let path = self.path(id);
+        if fs::metadata(&path).is_ok_and(|found| found.len() == bytes.len() as u64) {
             return Ok(false);
         }
         if bytes.len() >= WORTH_A_LOOK {
             self.release_old();
         }
-        files::write_private(&self.path(id), bytes).map(|()| true)
+        files::open_private(&path)?.write_all(bytes).map(|()| true)
     }
 
     /// `None` unless the bytes are there and really have this id.

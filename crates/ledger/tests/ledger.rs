@@ -122,5 +122,18 @@ fn keeping_a_large_file_lets_go_of_old_content_past_the_limit() {
     sparse.set_len(3 << 30).unwrap();
     sparse.set_modified(SystemTime::now() - Duration::from_secs(60)).unwrap();
     let large = keep(&vec![0; 4 << 20]);
-    assert_eq!([old, recent, large].map(|id| kept.has(&id)), [false, true, true]);
+    assert_eq!(
+        [old, recent, large].map(|id| dir.path().join("content").join(id.as_str()).exists()),
+        [false, true, true]
+    );
+}
+
+#[test]
+fn content_that_a_killed_writer_left_short_is_kept_again() {
+    let (dir, id) = (TempDir::new().unwrap(), ObjectFormat::Sha1.id("blob", b"whole"));
+    let kept = Kept::in_dir(dir.path(), ObjectFormat::Sha1);
+    kept.keep(&id, b"wh").unwrap();
+    assert_eq!(kept.get(&id), None);
+    assert_eq!([0, 1].map(|_| kept.keep(&id, b"whole").unwrap()), [true, false]);
+    assert_eq!(kept.get(&id).unwrap(), b"whole");
 }

@@ -4,10 +4,9 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use gateguard_host::files;
+use gateguard_host::{files, os};
 use serde::{Deserialize, Serialize};
 
-use super::open_private;
 use crate::evidence::Observed;
 
 /// Past this, the journal is cut to half.
@@ -44,7 +43,7 @@ impl Journal {
         if line.len() as u64 > MAX_LENGTH / 4 {
             return Ok(());
         }
-        let mut file = open_private(&self.0, OpenOptions::new().append(true))?;
+        let mut file = os::private(OpenOptions::new().read(true).create(true).append(true)).open(&self.0)?;
         file.write_all(&line)?;
         if file.metadata()?.len() > MAX_LENGTH {
             self.thin()?;

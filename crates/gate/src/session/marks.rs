@@ -3,13 +3,13 @@
 //! The table is a run of levels, each eight times the last. A key has one bucket in each level and lives in the
 //! first that had room, so a hundred thousand marks are five small reads deep.
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use gateguard_host::os;
+use gateguard_host::{files, os};
 
-use super::{hash, open_private};
+use super::hash;
 use crate::Class;
 
 const SLOT: usize = 32;
@@ -95,7 +95,7 @@ impl Marks {
         let opened = match self.file.take() {
             Some(opened) => opened,
             None => {
-                let file = open_private(&self.path, OpenOptions::new().write(true))?;
+                let file = files::open_private(&self.path)?;
                 let length = file.metadata()?.len();
                 (file, length)
             }

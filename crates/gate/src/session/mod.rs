@@ -112,8 +112,3 @@ fn prune(directory: &Path, now: u64) {
         files::Retention::of_age(PRUNED_AFTER).enforce(directory);
     }
 }
-
-/// A file beside the state, which the state's lock covers.
-fn open_private(path: &Path, options: &mut fs::OpenOptions) -> io::Result<File> {
-    os::private(options.read(true).create(true)).open(path)
-}
