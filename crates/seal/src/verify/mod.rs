@@ -28,6 +28,7 @@ const USUAL_BASES: [&str; 4] = ["origin/HEAD", "origin/main", "origin/master", "
 /// that holds a push in quarantine.
 pub struct Verifier {
     dir: PathBuf,
+    git_dir: PathBuf,
     objects: Objects,
     shallow: bool,
 }
@@ -42,8 +43,10 @@ struct Listed {
 
 impl Verifier {
     pub fn open(dir: &Path) -> Result<Self> {
-        let shallow = Git::new(dir, ["rev-parse", "--is-shallow-repository"]).text()? == "true";
-        Ok(Self { dir: dir.to_owned(), objects: Objects::start(Git::new::<&str>(dir, []))?, shallow })
+        let answers = Git::new(dir, ["rev-parse", "--is-shallow-repository", "--absolute-git-dir"]).text()?;
+        let (shallow, git_dir) = answers.split_once('\n').unwrap_or_default();
+        let objects = Objects::start(Git::new::<&str>(dir, []))?;
+        Ok(Self { dir: dir.to_owned(), git_dir: git_dir.into(), objects, shallow: shallow == "true" })
     }
 
     /// `range` is `BASE..HEAD`; by default, from the remote's default branch to `HEAD`.
@@ -206,12 +209,11 @@ impl Verifier {
     /// would read them from the working directory, so it runs where there are none.
     fn is_clean_merge(&self, base: &Oid, commit: &Listed) -> Result<bool> {
         let [first, middle @ .., last] = &commit.parents[..] else { return Ok(false) };
-        let git_dir = self.git(["rev-parse", "--absolute-git-dir"]).text()?;
         let merge = |ours: &str, theirs: &Oid| {
             let options =
                 ["--write-tree", "--no-messages", "--allow-unrelated-histories", ours, theirs.as_str()];
-            let git = Git::new(git_dir.as_ref(), ["merge-tree"])
-                .env("GIT_DIR", &git_dir)
+            let git = Git::new(&self.git_dir, ["merge-tree"])
+                .env("GIT_DIR", &self.git_dir)
                 .env_remove("GIT_WORK_TREE");
             git.args(options).env("GIT_ATTR_SOURCE", base.as_str()).try_text()
         };
