@@ -43,7 +43,6 @@ use hearing::Case;
 use judgement::Judgement;
 pub use project::is_sensitive;
 pub use session::Counters;
-
 use target::Declared;
 
 /// What the boundary keeps from agents. Paths are absolute.

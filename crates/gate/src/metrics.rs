@@ -1,10 +1,10 @@
 //! One line for each decision, with no path, command, content or session id in it.
 
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use gateguard_host::{StateDir, files, os};
+use gateguard_host::{StateDir, files};
 use serde::{Deserialize, Serialize};
 
 use crate::{Class, Decision};
@@ -57,9 +57,7 @@ pub(crate) fn append(state: &StateDir, line: &Line) -> io::Result<()> {
     let mut bytes = serde_json::to_vec(line)?;
     bytes.push(b'\n');
     let path = state.join(FILE);
-    let open = || {
-        files::in_private_dir(&path, || os::private(OpenOptions::new().append(true).create(true)).open(&path))
-    };
+    let open = || files::open_to_append(&path);
     let mut file = open()?;
     if file.metadata()?.len() > ROTATED_PAST {
         // Whoever gets the lock second finds a new, short file under the name, and leaves it.

@@ -55,7 +55,12 @@ pub fn open_private(path: &Path) -> io::Result<File> {
     in_private_dir(path, || options.open(path))
 }
 
-/// The same, once its exclusive lock is ours.
+/// Opens a private file for appending, creating it if need be.
+pub fn open_to_append(path: &Path) -> io::Result<File> {
+    in_private_dir(path, || os::private(OpenOptions::new().append(true).create(true)).open(path))
+}
+
+/// Like [`open_private`], and waits for the file's exclusive lock.
 pub fn open_locked(path: &Path) -> io::Result<File> {
     let file = open_private(path)?;
     file.lock()?;

@@ -1,13 +1,13 @@
 //! What `git add` makes of raw bytes (line endings, filters, modes), under governed attributes and approved settings.
 
 use std::collections::HashMap;
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
 use gateguard_git::{Entry, Mode, Oid, RepoPath};
-use gateguard_host::{files, os};
+use gateguard_host::files;
 use gateguard_ledger::State;
 
 use super::chain::{Chain, Why};
@@ -42,7 +42,7 @@ impl Conversions {
 
     fn add(&mut self, rows: Vec<(String, Oid)>) {
         let text: String = rows.iter().map(|(key, id)| format!("\n{key} {id}")).collect();
-        let file = os::private(OpenOptions::new().append(true).create(true)).open(&self.file);
+        let file = files::open_to_append(&self.file);
         // A table that can't be saved costs only time.
         file.and_then(|mut file| file.write_all(text.as_bytes())).ok();
         self.known.extend(rows);

@@ -155,7 +155,9 @@ impl Store {
         }
         self.write(&layer_path(path, Layer::Base), &all, sweeps)?;
         files::optional(fs::remove_file(layer_path(path, Layer::Overlay)))?;
-        path.parent().inspect(|dir| RETENTION.enforce(dir));
+        if let Some(dir) = path.parent() {
+            RETENTION.enforce(dir);
+        }
         Ok(())
     }
 

@@ -1,10 +1,10 @@
 //! This turn's searches, and what recent calls were told. Any event may append; only rare ones read.
 
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use gateguard_host::{files, os};
+use gateguard_host::files;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::Observed;
@@ -43,7 +43,7 @@ impl Journal {
         if line.len() as u64 > MAX_LENGTH / 4 {
             return Ok(());
         }
-        let mut file = os::private(OpenOptions::new().read(true).create(true).append(true)).open(&self.0)?;
+        let mut file = files::open_to_append(&self.0)?;
         file.write_all(&line)?;
         if file.metadata()?.len() > MAX_LENGTH {
             self.thin()?;
